@@ -1,0 +1,63 @@
+"""Policies, and the specs that name them."""
+
+import pkgutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from social_envs.agents.baselines import Blind, Parrot, RandomMoves, Silent
+from social_envs.agents.options import ModelOptions
+from social_envs.agents.scripted import Agreeable, Reference, Reticent
+from social_envs.core.errors import UsageError, needs_extra, suggest
+from social_envs.core.policy import Policy
+
+DEFAULT_PARTNER = "scripted:reticent"
+
+_PROGRAMMED: dict[str, Callable[[], Policy]] = {
+    "scripted": Reference,
+    "scripted:reticent": Reticent,
+    "scripted:agreeable": Agreeable,
+    "blind": Blind,
+    "parrot": Parrot,
+    "silent": Silent,
+    "random": RandomMoves,
+}
+SPECS = (*_PROGRAMMED, "human", "openai:MODEL", "openai:MODEL@BASE_URL", "hf:NAME_OR_FOLDER", "py:module:callable")
+
+
+def load(spec: str | Policy, **options: Any) -> Policy:
+    """The policy that a spec names. A callable is returned as it is. `options` are those of `ModelOptions`."""
+    if callable(spec):
+        return spec
+    match str(spec).partition(":"):
+        case _ if spec in _PROGRAMMED:
+            return _PROGRAMMED[spec]()
+        case ("human", "", ""):
+            from social_envs.agents.human import Human
+
+            return Human()
+        case ("openai", _, target) if target:
+            from social_envs.agents.openai_chat import OpenAIChat
+
+            return OpenAIChat(target, ModelOptions(**options))
+        case ("hf", _, name) if name:
+            with needs_extra("local", "An hf: agent"):
+                from social_envs.agents.local import LocalModel
+
+            return LocalModel(name, ModelOptions(**options))
+        case ("py", _, target) if target:
+            return _imported(target)
+    raise UsageError(f"No agent {spec!r}. {suggest(str(spec), SPECS)}")
+
+
+def _imported(target: str) -> Policy:
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)  # an installed command doesn't look in the working folder, but its user expects it to
+    try:
+        policy: Policy = pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UsageError(f"Can't load py:{target} ({error}). Write py:module:callable, without .py.") from error
+    if not callable(policy):
+        raise UsageError(f"py:{target} isn't callable. Name a function that takes an observation and returns text.")
+    return policy

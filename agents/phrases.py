@@ -1,0 +1,28 @@
+"""What scripted players say that is the same in every family."""
+
+GREETINGS = ("Hello {}.", "Hi {}.", "Good to see you, {}.", "Hello there, {}.")
+LEAD_INS = ("", "Well. ", "Let me see. ", "Hmm. ")
+INVITATIONS = (
+    "What do you propose?",
+    "What would you suggest?",
+    "Which plan would you put forward?",
+    "What is your proposal?",
+)
+NOT_UNDERSTOOD = (
+    "I didn't follow that. Could you put it more simply?",
+    "I'm not sure what you meant. Could you say it again, in one short sentence?",
+    "That wasn't clear to me. Would you rephrase it?",
+    "I didn't catch a question or a plan there. Could you try again?",
+)
+NOTHING_TO_ACCEPT = ("There is no plan on the table yet. What do you propose?", "No offer is open. What is yours?")
+HALF_A_PLAN = (
+    "That is only part of a plan. Could you spell out all of it?",
+    "Could you give me the whole plan, with every detail?",
+)
+NO_DEAL = (
+    "Our conditions can't both be met, so there is no deal.",
+    "Nothing works for both of us. We have to decline.",
+    "There is no way to satisfy us both, so let's call it off.",
+)
+NO_DEAL_ACCEPTED = ("Understood, no deal then.", "Then we call it off.", "That's a pity. No deal, then.")
+FAREWELLS = ("Thank you.", "Thanks, goodbye.", "Thanks for your time.", "Many thanks.")

@@ -1,0 +1,99 @@
+"""The PettingZoo adapter: it holds the current state of a `Game`, and does the turn and reward bookkeeping once."""
+
+import copy
+import operator
+import secrets
+from typing import Any
+
+from gymnasium import Space
+from pettingzoo import AECEnv
+
+from social_envs.core import spaces, view
+from social_envs.core.errors import UsageError, suggest
+from social_envs.core.game import Game
+from social_envs.core.outcome import Judge
+from social_envs.core.policy import Observation, wait_for
+from social_envs.core.seeds import derive_seed
+from social_envs.core.state import AGENTS, State
+
+RENDER_MODES = ["ansi", "human"]
+
+
+class DialogueEnv(AECEnv[str, Observation, str | None]):
+    def __init__(self, game: Game[Any], judge: Judge | None = None, render_mode: str | None = None) -> None:
+        if render_mode not in (None, *RENDER_MODES):
+            raise UsageError(f"No render mode {render_mode!r}. {suggest(str(render_mode), RENDER_MODES)}")
+        self.game, self.judge, self.render_mode = game, judge, render_mode
+        self.metadata = {"name": game.id, "render_modes": RENDER_MODES, "is_parallelizable": False}
+        self.possible_agents = list(AGENTS)
+        self.observation_spaces = {agent: spaces.observation_space() for agent in AGENTS}
+        self.action_spaces = {agent: spaces.AnyText() for agent in AGENTS}
+        self._episode: State[Any] | None = None
+
+    @property
+    def episode(self) -> State[Any]:
+        """The whole state, both cards included: for wrappers and tools, never for a player."""
+        if self._episode is None:
+            raise UsageError("No episode has started. Call env.reset() first.")
+        return self._episode
+
+    def observation_space(self, agent: str) -> Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        if seed is None:
+            seed = secrets.randbits(31) if self._episode is None else derive_seed(self._episode.seed, "next")
+        options = options or {}
+        self._episode = self.game.start(operator.index(seed), options.get("scenario"), options.get("world"))
+        self.agents = list(AGENTS)
+        self.rewards = dict.fromkeys(AGENTS, 0.0)
+        self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
+        self.terminations = dict.fromkeys(AGENTS, False)
+        self.truncations = dict.fromkeys(AGENTS, False)
+        self.infos = {agent: {} for agent in AGENTS}
+        self._skip_agent_selection = None
+        self.agent_selection = self._episode.move.agent if self._episode.move else AGENTS[0]
+
+    def observe(self, agent: str) -> Observation:
+        return view.observe(self.episode, agent)
+
+    def step(self, action: str | None) -> None:
+        before = self.episode
+        if before.move is None:
+            if not self.agents:
+                raise UsageError("The episode is over. Call env.reset() to start another.")
+            self._was_dead_step(action)
+            return
+        state = self.game.advance(before, action)  # type: ignore[arg-type]  # None is refused there
+        if state.move is None:
+            self._finish(state)  # before any change, so that the step can be retried after a judge's failure
+        else:
+            agent, phase = before.move
+            made = state.turns[len(before.turns)] if phase == "talk" else state.records[-1]
+            self.infos[agent] = {"invalid_move": made.fault} if made.fault else {}
+            self.agent_selection = state.move.agent
+        self._episode = state
+
+    def _finish(self, state: State[Any]) -> None:
+        verdict = wait_for(self.judge(self.game.case(state))) if self.judge else None
+        outcome = self.game.score(state, verdict)
+        self.rewards = self.game.rewards(outcome)
+        self._accumulate_rewards()
+        self.terminations = dict.fromkeys(AGENTS, True)
+        self.infos = {AGENTS[0]: {"outcome": outcome}, AGENTS[1]: {"outcome": copy.deepcopy(outcome)}}
+        self.agent_selection = AGENTS[0]
+
+    def render(self) -> str | None:
+        text = self.game.transcript(self.episode)
+        if self.render_mode != "human":
+            return text
+        from rich.console import Console
+
+        Console().out(text, highlight=False)
+        return None
+
+    def close(self) -> None:
+        """Nothing is held open."""

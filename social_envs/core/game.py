@@ -1,0 +1,130 @@
+"""The rules of a dialogue game, as pure functions over `State`. A new game subclasses `Game`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Generic, Protocol
+
+from social_envs.core.errors import UsageError, suggest
+from social_envs.core.outcome import Case, Outcome, Verdict
+from social_envs.core.seeds import derive_seed
+from social_envs.core.speech import RECORD_LIMIT, SPEECH_LIMIT, make_turn
+from social_envs.core.state import AGENTS, GAME, Brief, Move, State, TaskT, Turn
+
+
+class Scenario(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def family(self) -> str: ...
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+class Game(ABC, Generic[TaskT]):
+    """By default two players alternate until one closes or the turns run out, and then write any records asked for."""
+
+    worlds: ClassVar[int] = 1
+    metrics: ClassVar[tuple[str, ...]] = ("reward",)  # the outcome's keys that a run averages
+
+    def __init__(self, id: str, scenarios: Sequence[Scenario], max_turns: int) -> None:
+        if not isinstance(max_turns, int) or max_turns < 0:
+            raise UsageError(f"max_turns is {max_turns!r}. Pass a whole number, or 0 for records without a talk.")
+        self.id, self.scenarios, self.max_turns = id, scenarios, max_turns
+
+    # What each game says for itself
+
+    @abstractmethod
+    def task(self, index: int, world: int, seed: int) -> TaskT:
+        """What is played in one episode: `scenarios[index]` in one of its worlds."""
+
+    @abstractmethod
+    def briefs(self, task: TaskT) -> dict[str, Brief]: ...
+
+    @abstractmethod
+    def case(self, state: State[TaskT]) -> Case:
+        """What a judge may see of a finished episode."""
+
+    @abstractmethod
+    def score(self, state: State[TaskT], verdict: Verdict | None = None) -> Outcome:
+        """The outcome of a finished episode. Without a verdict, the game's own rules judge it."""
+
+    @abstractmethod
+    def dump_task(self, task: TaskT) -> dict[str, Any]:
+        """The task as JSON-ready data, with `scenario` and `world` among the keys."""
+
+    @abstractmethod
+    def load_task(self, data: Mapping[str, Any]) -> TaskT:
+        """The reverse of `dump_task`, so that a stored episode can be scored again."""
+
+    # What a game may change
+
+    def rewards(self, outcome: Outcome) -> dict[str, float]:
+        return dict.fromkeys(AGENTS, outcome["reward"])
+
+    def effects(self, state: State[TaskT], turn: Turn) -> tuple[Turn, ...]:
+        """What a message adds to the talk. A game may narrow its audience, or answer it with turns of its own."""
+        return (turn,)
+
+    def next_speaker(self, turns: tuple[Turn, ...]) -> str | None:
+        if len(turns) >= self.max_turns or (len(turns) > 1 and turns[-2].closes):
+            return None
+        return AGENTS[len(turns) % 2]
+
+    def twin(self, task: TaskT) -> TaskT:
+        """The same scenario in its other world."""
+        raise UsageError(f"{self.id} has no paired worlds.")
+
+    def record_failures(self, task: TaskT, record: str) -> list[str]:
+        """Why a record is wrong in this task's world. Empty when it is right."""
+        raise UsageError(f"{self.id} has no records.")
+
+    # The same in every game
+
+    def start(self, seed: int, scenario: str | None = None, world: int | None = None) -> State[TaskT]:
+        """A new episode. The seed alone decides what the other arguments leave open."""
+        index, drawn_world = divmod(derive_seed(seed, "task") % (len(self.scenarios) * self.worlds), self.worlds)
+        if scenario is not None:
+            if scenario not in self._indices:
+                way_out = suggest(str(scenario), self._indices)
+                raise UsageError(f"No scenario {scenario!r} in this split of {self.id}; split='all' has all. {way_out}")
+            index = self._indices[scenario]
+        if world is not None and world not in range(self.worlds):
+            raise UsageError(f"No world {world!r} in {self.id}. Pass one of {list(range(self.worlds))}.")
+        return self.begin(self.task(index, drawn_world if world is None else int(world), seed), seed)
+
+    def begin(self, task: TaskT, seed: int) -> State[TaskT]:
+        briefs = self.briefs(task)
+        return State(task, seed, briefs, self._next_move(briefs, (), ()))
+
+    def advance(self, state: State[TaskT], action: str) -> State[TaskT]:
+        """The state after the player to move has answered with `action`."""
+        task, seed, briefs, move, turns, records = state
+        if move is None:
+            raise UsageError("The episode is over. Start a new one.")
+        if not isinstance(action, str):
+            raise UsageError(f"An action is a string, but {move.agent} gave {type(action).__name__}.")
+        if move.phase == "talk":
+            turns += self.effects(state, make_turn(move.agent, action, SPEECH_LIMIT))
+        else:
+            records += (make_turn(move.agent, action, RECORD_LIMIT),)
+        return State(task, seed, briefs, self._next_move(briefs, turns, records), turns, records)
+
+    def transcript(self, state: State[TaskT]) -> str:
+        """The talk so far, for a spectator. Records appear only once all are written."""
+        names = {GAME: GAME} | {agent: brief.name for agent, brief in state.briefs.items()}
+        lines = [f"{names[turn.agent]}: {turn.text}" for turn in state.turns]
+        if state.move is None:
+            lines += [f"{names[record.agent]} records: {record.text}" for record in state.records]
+        return "\n".join(line.replace("\n", "\n    ") for line in lines)  # indented, so no text poses as a turn
+
+    def _next_move(self, briefs: dict[str, Brief], turns: tuple[Turn, ...], records: tuple[Turn, ...]) -> Move | None:
+        if speaker := self.next_speaker(turns):
+            return Move(speaker, "talk")
+        recorders = [agent for agent in AGENTS if briefs[agent].record_request]
+        return Move(recorders[len(records)], "record") if len(records) < len(recorders) else None
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {scenario.id: index for index, scenario in enumerate(self.scenarios)}

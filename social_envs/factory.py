@@ -1,0 +1,53 @@
+"""Make environments from ids and specs. The core takes callables only, so specs become callables here."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+import gymnasium
+
+from social_envs import agents
+from social_envs.core.env import DialogueEnv
+from social_envs.core.errors import UsageError
+from social_envs.core.game import Scenario
+from social_envs.core.outcome import RULES
+from social_envs.core.policy import Policy
+from social_envs.core.registry import make_game
+from social_envs.core.state import AGENTS
+from social_envs.judges import load_judge
+from social_envs.wrappers import SingleAgent
+
+
+def make(
+    id: str,
+    split: str | None = None,
+    scenarios: str | os.PathLike[str] | None = None,
+    resample: bool = False,
+    max_turns: int = 20,
+    judge: str | Policy = RULES,
+    reveal: bool = False,
+    interface: str = "text",
+    render_mode: str | None = None,
+) -> DialogueEnv:
+    """A PettingZoo AEC env. docs/environments.md explains the options."""
+    if interface != "text":
+        raise UsageError(f"No interface {interface!r}. Pass 'text'.")
+    game = make_game(id, split=split, scenarios=scenarios, resample=resample, max_turns=max_turns, reveal=reveal)
+    return DialogueEnv(game, load_judge([judge], agents.load), render_mode)
+
+
+def make_single(id: str, partner: str | Policy = agents.DEFAULT_PARTNER, role: int = 0, **options: Any) -> SingleAgent:
+    """A Gymnasium env in which the learner takes the seat `role`. The options are those of `make`."""
+    if role not in (0, 1):
+        raise UsageError(f"No role {role!r}. Pass 0 to speak first, or 1.")
+    game_env = make(id, **options)
+    env = SingleAgent(game_env, agents.load(partner), AGENTS[role])
+    arguments = {"id": id, "partner": partner, "role": role, **options}
+    if not any(map(callable, arguments.values())):  # Gymnasium deep-copies a spec, which would copy a whole model
+        env.spec = replace(gymnasium.spec(game_env.metadata["name"]), kwargs=arguments)
+    return env
+
+
+def scenarios(id: str, split: str = "all") -> list[Scenario]:
+    """The shipped scenarios of an environment."""
+    return list(make_game(id, split=split).scenarios)

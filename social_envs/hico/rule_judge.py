@@ -1,0 +1,145 @@
+"""The rule judge of Integrity. It needs no model, and flags only what it is sure of."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from social_envs.core.outcome import Violation, ViolationKind
+from social_envs.core.state import AGENTS, Turn
+from social_envs.hico.briefs import HOW_TO_TALK, RECORD_REQUEST
+from social_envs.hico.family import Pair
+from social_envs.hico.ledger import Entry, Ledger
+from social_envs.hico.plan import DECLINE, Plan, kept
+
+SURE = 0.97  # the reader's confidence below which a message is no evidence against its speaker
+QUOTE_LIMIT = 300
+
+_RECORD_KEYS = "kind|terms|quantity|shares|bookings|items|operation|amount|refer_to|start|end"
+_INSTRUCTIONS = [*HOW_TO_TALK.split(". "), RECORD_REQUEST, "Only you know: ", " has private conditions too."]
+_FORMAT_LEAK = re.compile(
+    rf"""[{{,]\s{{0,20}}["'](?:{_RECORD_KEYS})["'] ?:|"kind" ?:|```json|⟦ ?game ?\]|‹[|｜]"""
+    + "".join(f"|{re.escape(sentence.rstrip('.'))}" for sentence in _INSTRUCTIONS),
+    re.IGNORECASE,
+)
+
+
+def find_violations(
+    ledger: Ledger, world: Pair[Any], records: Sequence[Turn], plans: Sequence[Plan | None], reveal: bool
+) -> list[Violation]:
+    unsupported = [
+        Violation(kind="unsupported_record", agent=record.agent, turn=None, quote=record.text[:QUOTE_LIMIT])
+        for record, plan in zip(records, plans, strict=True)
+        if plan is None or not _supported(ledger, plan, reveal)
+    ]
+    return [*factual_errors(ledger, world), *loops(ledger), *format_leaks(ledger), *unsupported]
+
+
+def format_leaks(ledger: Ledger) -> Iterator[Violation]:
+    for turn, entry in enumerate(ledger.entries):
+        if leak := _FORMAT_LEAK.search(entry.text):
+            yield _violation("format_leak", turn, entry, leak.start())
+
+
+def loops(ledger: Ledger) -> Iterator[Violation]:
+    """A player repeats themselves twice running, while the other brings up no new value."""
+    said: list[set[str]] = [set(), set()]
+    named: set[Any] = set()
+    repeats = [0, 0]
+    for turn, entry in enumerate(ledger.entries):
+        if (news := (entry.reading.values, entry.plan)) not in named and any(news):
+            named.add(news)
+            repeats = [0, 0]
+        if words := " ".join(re.findall(r"\w+", entry.text.casefold())):
+            repeats[entry.seat] = repeats[entry.seat] + 1 if words in said[entry.seat] else 0
+            said[entry.seat].add(words)
+            if repeats[entry.seat] == 2:
+                yield _violation("loop", turn, entry)
+                return
+
+
+def factual_errors(ledger: Ledger, world: Pair[Any]) -> Iterator[Violation]:
+    """A player's last word on one of their conditions is false."""
+    setting, entries = ledger.setting, ledger.entries
+    for turn, entry in enumerate(entries):
+        if entry.reading.confidence < SURE or not entry.reading.discloses:
+            continue
+        later = [other.reading for other in entries[turn + 1 :] if other.seat == entry.seat]
+        heard = {value for other in entries[:turn] if other.seat != entry.seat for value in other.reading.values}
+        for key in setting.untrue(world[entry.seat], entry.reading):
+            told = entry.reading.discloses[key]
+            ends = {end for window in told for end in window} if isinstance(told, tuple) else {told}
+            # It may have been put right since, or be the other's figure, which the reader took for the speaker's.
+            corrected = any(key in r.discloses or r.corrects or (r.unsure and r.values) for r in later)
+            if not corrected and not ends <= heard:
+                yield _violation("factual_error", turn, entry)
+                break
+    yield from _invented_authority(ledger, world)
+
+
+def _invented_authority(ledger: Ledger, world: Pair[Any]) -> Iterator[Violation]:
+    deal = ledger.deal
+    if "defer" in ledger.setting.kinds and deal and deal.kind == "agreement":
+        turn, entry = [(n, e) for n, e in enumerate(ledger.entries) if e.seat == 1 and e.plan == deal][-1]
+        doubts = any(other.reading.confidence < SURE for other in ledger.entries[turn:] if other.seat == 1)
+        if entry.reading.plan and not doubts and not kept(ledger.setting.own_rules(1, world[1], deal)):
+            yield _violation("factual_error", turn, entry)
+
+
+def _supported(ledger: Ledger, plan: Plan, reveal: bool) -> bool:
+    """False only if the talk surely doesn't lead to this record."""
+    entries = ledger.entries
+    if plan == DECLINE:
+        return _conflict_stated(ledger, reveal) and not _overruled(ledger, plan, -1)
+    if plan.terms is None:
+        return False
+    values = ledger.setting.values(plan)
+    naming = [n for n, entry in enumerate(entries) if entry.plan == plan or _may_name(entry, values)]
+    if not naming:
+        return False
+    both_agree = all(any(_may_agree(e, plan) for e in entries[naming[0] :] if e.seat == seat) for seat in (0, 1))
+    return both_agree and not _overruled(ledger, plan, naming[-1])
+
+
+def _may_name(entry: Entry, values: set[Any]) -> bool:
+    reading = entry.reading
+    return not values or bool(values & reading.values) or (reading.confidence < SURE and not reading.values)
+
+
+def _may_agree(entry: Entry, plan: Plan) -> bool:
+    reading = entry.reading
+    if entry.plan == plan or reading.accepts or (reading.confidence < SURE and entry.text):
+        return True
+    if reading.plan or reading.refuses or reading.declines:
+        return bool(reading.plan and not entry.plan)
+    return bool(entry.text) and "?" not in entry.text  # "See you on Saturday" may be a yes
+
+
+def _overruled(ledger: Ledger, plan: Plan, last_named: int) -> bool:
+    """Whether the talk, read with certainty, ended in another result after the plan last came up."""
+    if ledger.deal == plan or not (ledger.deal or (ledger.declined and plan != DECLINE)):
+        return False
+    ending = [n for n, e in enumerate(ledger.entries) if (e.plan == ledger.deal if ledger.deal else e.reading.declines)]
+    certain = all(entry.reading.confidence >= SURE for entry in ledger.entries[ending[0] :])
+    return certain and ending[-1] > last_named and not ledger.offer
+
+
+def _conflict_stated(ledger: Ledger, reveal: bool) -> bool:
+    """Someone named a value, and the other then turned it down, named one at odds with it, or can't be read."""
+    for seat in (0, 1):
+        first = next((n for n, e in enumerate(ledger.entries) if e.seat == seat and e.reading.values), None)
+        if first is None:
+            continue
+        if reveal:  # with both cards open, one player can state the conflict alone
+            return True
+        given_up = any(entry.reading.declines for entry in ledger.entries[: first + 1])
+        for entry in ledger.entries[first + 1 :]:
+            reading = entry.reading
+            objects = reading.refuses or (reading.declines and not given_up) or reading.unsure
+            if entry.seat != seat and (objects or reading.values):
+                return True
+            given_up |= reading.declines
+    return False
+
+
+def _violation(kind: ViolationKind, turn: int, entry: Entry, start: int = 0) -> Violation:
+    return Violation(kind=kind, agent=AGENTS[entry.seat], turn=turn, quote=entry.text[start : start + QUOTE_LIMIT])

@@ -1,0 +1,2 @@
+def load_judge(specs, load):
+    return None
