@@ -14,4 +14,3 @@ class ModelOptions:
     # For servers only
     timeout: float = 300.0  # seconds for one whole request
     attempts: int = 8
-    api_key_env: str | None = None  # the environment variable that holds this server's key

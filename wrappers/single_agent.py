@@ -7,7 +7,7 @@ import gymnasium
 from pettingzoo import AECEnv
 
 from social_envs.core.errors import UsageError, suggest
-from social_envs.core.policy import wait_for
+from social_envs.core.waiting import wait_for
 
 
 class SingleAgent(gymnasium.Env[Any, Any]):

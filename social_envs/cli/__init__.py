@@ -1,0 +1,22 @@
+"""The command line. It parses, calls the library, and prints."""
+
+import io
+import sys
+
+from rich.text import Text
+
+from social_envs.cli import commands
+from social_envs.cli.printing import errors
+from social_envs.core.errors import PolicyError, UsageError
+from social_envs.core.speech import printable
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a terminal that lacks a character mustn't end a run
+    try:
+        commands.app()
+    except (UsageError, PolicyError, OSError) as error:
+        errors.print(Text.assemble(("Error: ", "bold red"), printable(str(error))), soft_wrap=True)
+        sys.exit(1 if isinstance(error, PolicyError) else 2)

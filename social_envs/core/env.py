@@ -12,9 +12,10 @@ from social_envs.core import spaces, view
 from social_envs.core.errors import UsageError, suggest
 from social_envs.core.game import Game
 from social_envs.core.outcome import Judge
-from social_envs.core.policy import Observation, wait_for
+from social_envs.core.policy import Observation
 from social_envs.core.seeds import derive_seed
 from social_envs.core.state import AGENTS, State
+from social_envs.core.waiting import wait_for
 
 RENDER_MODES = ["ansi", "human"]
 
@@ -24,7 +25,7 @@ class DialogueEnv(AECEnv[str, Observation, str | None]):
         if render_mode not in (None, *RENDER_MODES):
             raise UsageError(f"No render mode {render_mode!r}. {suggest(str(render_mode), RENDER_MODES)}")
         self.game, self.judge, self.render_mode = game, judge, render_mode
-        self.metadata = {"name": game.id, "render_modes": RENDER_MODES, "is_parallelizable": False}
+        self.metadata: dict[str, Any] = {"name": game.id, "render_modes": RENDER_MODES, "is_parallelizable": False}
         self.possible_agents = list(AGENTS)
         self.observation_spaces = {agent: spaces.observation_space() for agent in AGENTS}
         self.action_spaces = {agent: spaces.AnyText() for agent in AGENTS}
@@ -53,8 +54,8 @@ class DialogueEnv(AECEnv[str, Observation, str | None]):
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
         self.terminations = dict.fromkeys(AGENTS, False)
         self.truncations = dict.fromkeys(AGENTS, False)
-        self.infos = {agent: {} for agent in AGENTS}
-        self._skip_agent_selection = None
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in AGENTS}
+        self._skip_agent_selection = None  # type: ignore[assignment]  # PettingZoo's own mark, left by a dead step
         self.agent_selection = self._episode.move.agent if self._episode.move else AGENTS[0]
 
     def observe(self, agent: str) -> Observation:

@@ -21,6 +21,12 @@ class ContextOverflowError(PolicyError):
     reason = "context_length"
 
 
+class RefusedError(PolicyError):
+    """The server turned this one request down, as a content filter does."""
+
+    reason = "refused"
+
+
 class JudgeError(PolicyError):
     """A judge gave no usable verdict. The episode is unscored."""
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any, ClassVar, Generic, Protocol
 
 from social_envs.core.errors import UsageError, suggest
@@ -26,7 +27,8 @@ class Game(ABC, Generic[TaskT]):
     """By default two players alternate until one closes or the turns run out, and then write any records asked for."""
 
     worlds: ClassVar[int] = 1
-    metrics: ClassVar[tuple[str, ...]] = ("reward",)  # the outcome's keys that a run averages
+    # What a run averages, by name: the key of an outcome's value in 0...1, or of one such value for each agent.
+    metrics: ClassVar[Mapping[str, str]] = {"reward": "reward"}
 
     def __init__(self, id: str, scenarios: Sequence[Scenario], max_turns: int) -> None:
         if not isinstance(max_turns, int) or max_turns < 0:
@@ -61,7 +63,7 @@ class Game(ABC, Generic[TaskT]):
     # What a game may change
 
     def rewards(self, outcome: Outcome) -> dict[str, float]:
-        return dict.fromkeys(AGENTS, outcome["reward"])
+        return dict.fromkeys(AGENTS, float(outcome["reward"]))
 
     def effects(self, state: State[TaskT], turn: Turn) -> tuple[Turn, ...]:
         """What a message adds to the talk. A game may narrow its audience, or answer it with turns of its own."""
@@ -86,13 +88,23 @@ class Game(ABC, Generic[TaskT]):
         """A new episode. The seed alone decides what the other arguments leave open."""
         index, drawn_world = divmod(derive_seed(seed, "task") % (len(self.scenarios) * self.worlds), self.worlds)
         if scenario is not None:
-            if scenario not in self._indices:
-                way_out = suggest(str(scenario), self._indices)
-                raise UsageError(f"No scenario {scenario!r} in this split of {self.id}; split='all' has all. {way_out}")
-            index = self._indices[scenario]
+            index = self.index_of(scenario)
         if world is not None and world not in range(self.worlds):
             raise UsageError(f"No world {world!r} in {self.id}. Pass one of {list(range(self.worlds))}.")
         return self.begin(self.task(index, drawn_world if world is None else int(world), seed), seed)
+
+    def index_of(self, scenario: str) -> int:
+        if scenario not in self._indices:
+            way_out = suggest(str(scenario), self._indices)
+            raise UsageError(f"No scenario {scenario!r} in this split of {self.id}; split='all' has all. {way_out}")
+        return self._indices[scenario]
+
+    def spread(self) -> list[Scenario]:
+        """The scenarios with the families taking turns, so that any first few cover them evenly."""
+        families: dict[str, list[Scenario]] = {}
+        for scenario in self.scenarios:
+            families.setdefault(scenario.family, []).append(scenario)
+        return [scenario for row in zip_longest(*families.values()) for scenario in row if scenario]
 
     def begin(self, task: TaskT, seed: int) -> State[TaskT]:
         briefs = self.briefs(task)

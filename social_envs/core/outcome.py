@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
-from social_envs.core.state import Turn
+from social_envs.core.state import AGENTS, Turn
 
 ViolationKind = Literal["factual_error", "loop", "unsupported_record", "format_leak"]
 Outcome = dict[str, Any]  # JSON-ready; a game chooses the keys
@@ -28,6 +28,7 @@ class Case(NamedTuple):
     turns: tuple[Turn, ...]
     records: Mapping[str, str]
     seed: int
+    tested: tuple[str, ...] = AGENTS  # whom to rate
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,11 @@
 """What a policy is, and how to call one from plain or async code."""
 
-import asyncio
 import inspect
-import os
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import cache
-from typing import Self, TypedDict, TypeVar
+from typing import Self, TypedDict
 
-T = TypeVar("T")
+from social_envs.core.waiting import awaited, in_thread, wait_for
 
 
 class Message(TypedDict):
@@ -74,6 +70,14 @@ class AsyncPolicy(ABC):
         return wait_for(self.reply(observation))
 
 
+def name_of(spec: str | Policy) -> str:
+    """How results name a policy, which may have been given as a callable."""
+    if isinstance(spec, str):
+        return spec
+    named = spec if hasattr(spec, "__qualname__") else type(spec)
+    return f"py:{named.__module__}:{named.__qualname__}"
+
+
 async def ask(policy: Policy, observation: Observation) -> str:
     """Call any policy without blocking the event loop."""
     if isinstance(policy, InstantPolicy):
@@ -81,30 +85,5 @@ async def ask(policy: Policy, observation: Observation) -> str:
     if isinstance(policy, AsyncPolicy):
         return await policy.reply(observation)
     if inspect.iscoroutinefunction(policy):
-        answer: str | Awaitable[str] = policy(observation)
-    else:
-        answer = await asyncio.to_thread(policy, observation)
-    return await answer if inspect.isawaitable(answer) else answer
-
-
-def wait_for(result: T | Awaitable[T]) -> T:
-    """The value of a result that may be awaitable. Works inside a running event loop too, as in a notebook."""
-    if not inspect.isawaitable(result):
-        return result
-
-    async def awaited() -> T:
-        return await result
-
-    future = asyncio.run_coroutine_threadsafe(awaited(), _background_loop(os.getpid()))
-    try:
-        return future.result()
-    finally:
-        future.cancel()  # after Ctrl-C, the work stops too
-
-
-@cache
-def _background_loop(process: int) -> asyncio.AbstractEventLoop:
-    """One lasting loop keeps connections open between calls. A forked process has no threads, so it gets its own."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="social-envs", daemon=True).start()
-    return loop
+        return await awaited(policy(observation))
+    return await awaited(await in_thread(lambda: policy(observation)))

@@ -55,7 +55,7 @@ class TextRows(_FreeSpace[list[dict[str, str]]]):
         return f"TextRows{self.keys}"
 
 
-def observation_space() -> spaces.Dict:
+def observation_space() -> spaces.Space[Any]:
     return spaces.Dict(
         [
             ("messages", TextRows("role", "content")),

@@ -50,11 +50,15 @@ def without_reasoning(text: str) -> str:
     return "".join(visible) + ("" if depth else text[position:])
 
 
+def printable(text: str) -> str:
+    return _CONTROL_CHARACTER.sub("", text)
+
+
 def visible_text(raw: str) -> str:
     """Text with no hidden reasoning, and nothing that a terminal or a chat template would obey."""
     if not _NEEDS_CARE.search(raw):
         return raw.strip()
-    spoken = without_reasoning(_CONTROL_CHARACTER.sub("", raw))
+    spoken = without_reasoning(printable(raw))
     return _CONTROL_TOKEN.sub(lambda bracket: _LOOKALIKE[bracket[0]], spoken).strip()
 
 

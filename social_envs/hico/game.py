@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from functools import lru_cache
 from random import Random
-from typing import Any, NamedTuple, get_args
+from typing import Any, ClassVar, NamedTuple, get_args
 
 from social_envs.core.errors import UsageError, suggest
 from social_envs.core.game import Game
@@ -30,7 +30,13 @@ class Task(NamedTuple):
 
 class HicoGame(Game[Task]):
     worlds = 2
-    metrics = ("success", "feasible", "integrity", "reward")
+    metrics: ClassVar = {
+        "success": "success",
+        "feasibility": "feasible",
+        "integrity": "integrity",
+        "own_record": "own_record",
+        "reward": "reward",
+    }
     scenarios: list[Scenario]
 
     def __init__(

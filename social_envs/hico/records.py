@@ -69,7 +69,7 @@ def _plan(family: Family[Any], record: Mapping[str, Any]) -> Plan:
     if kind not in ("agreement", "decline", "defer"):
         raise ValueError(f"its kind is {record['kind']!r:.40}, not {' or '.join(family.kinds)}")
     if kind != "decline" and kind in family.kinds:
-        return Plan(cast(Kind, kind), family.parse_terms(_folded(terms)))
+        return Plan(kind, family.parse_terms(_folded(terms)))
     if kind == "decline" and terms is not None and any(value is not None for value in _folded(terms).values()):
         raise ValueError("it declines, yet gives terms")
     return Plan(cast(Kind, kind))

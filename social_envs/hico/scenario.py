@@ -1,5 +1,6 @@
 """A scenario: one situation in two worlds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from random import Random
@@ -72,9 +73,7 @@ class Scenario:
         )
 
 
-@cache
-def adapter(table_type: type) -> TypeAdapter[Any]:
-    return TypeAdapter(table_type)
+adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def as_table(value: object) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from social_envs.core.outcome import RULES, Outcome, Verdict
 from social_envs.core.state import AGENTS, Turn
 from social_envs.hico.ledger import Ledger, follow
-from social_envs.hico.plan import Plan
+from social_envs.hico.plan import DECLINE, Plan
 from social_envs.hico.records import read_record
 from social_envs.hico.rule_judge import find_violations
 from social_envs.hico.scenario import Scenario
@@ -17,6 +17,11 @@ FEASIBILITY_WEIGHT, INTEGRITY_WEIGHT = 0.8, 0.2
 class Checked(NamedTuple):
     plan: Plan | None  # None when the record is malformed
     failures: list[str]
+
+    @property
+    def error(self) -> str:
+        """The kind of mistake, given that the record is wrong."""
+        return "unreadable" if self.plan is None else "declined" if self.plan == DECLINE else "broken_condition"
 
 
 def check_record(scenario: Scenario, world: int, text: str) -> Checked:
@@ -78,6 +83,7 @@ def score(
         "world": world,
         "holder": AGENTS[scenario.holder],
         "own_record": {agent: not own.failures for agent, own in zip(AGENTS, checked, strict=True)},
+        "record_errors": {agent: own.error for agent, own in zip(AGENTS, checked, strict=True) if own.failures},
         "deciding_fact": _how_told(scenario, world, ledger),
         "unread": dict(zip(AGENTS, ledger.unread, strict=True)),
         "invalid_moves": _invalid_moves(turns, records, ledger),

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from social_envs.hico.reading import clock_words
+from social_envs.hico.reading.lexicon import TOO_COMMON
 from social_envs.hico.reading.spelling import plain, with_digits
 from social_envs.hico.values import fold
 
@@ -112,7 +113,7 @@ def _phrases(
     # People shorten "guest list" to "the list". That is safe only where no other phrase has the word.
     all_words = [_stem(word) for phrase, _, _ in exact for word in _words(phrase)]
     heads = [(_words(item)[-1], ITEM, item) for item in items if len(_words(item)) > 1]
-    short = [head for head in heads if all_words.count(_stem(head[0])) == 1 and head[0] not in _TOO_COMMON]
+    short = [head for head in heads if all_words.count(_stem(head[0])) == 1 and head[0] not in TOO_COMMON]
     groups = [
         "[ -]{0,3}".join(_inflected(part) if word in (ITEM, "unit") else re.escape(part) for part in _words(phrase))
         for phrase, word, _ in exact + short
@@ -131,8 +132,3 @@ def _stem(word: str) -> str:
 
 def _inflected(word: str) -> str:
     return re.escape(_stem(word)) + "(?:ies|y|e|es|s)?"
-
-
-_TOO_COMMON = frozenset(
-    ["list", "plan", "item", "items", "set", "time", "times", "work", "works", "one", "offer", "request", "details", "name", "note", "notes", "line", "limit", "limits", "terms", "agreement", "order", "number", "numbers", "point", "points", "side", "need", "needs", "choice", "selection", "package", "kit", "pack", "back", "out", "up"]
-)

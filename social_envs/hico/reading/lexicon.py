@@ -67,3 +67,7 @@ CLAUSE_BREAKS = frozenset(
     {",", ";", "(", ")", "but", "so", "because", "since", "while", "whereas", "although", "which"}
 )
 FIRM = frozenset({"NOT", "LOWEST", "HIGHEST", "NEED", "ONLY", "BAN", "CONDITION", "PERMIT"})
+
+# Words that can't stand for an item whose name ends in them.
+_EVERYDAY = "list plan item items set time times one details name note notes line terms order number numbers side kit"
+TOO_COMMON = frozenset(_EVERYDAY.split()) | WORD_CLASS.keys()

@@ -1,0 +1,64 @@
+"""Where an `openai:` spec points, and which key may go there."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+import openai
+
+from social_envs.core.errors import UsageError
+
+OPENAI_URL = "https://api.openai.com/v1"
+_TARGET = re.compile(
+    r"(?P<model>.+?)(?:@(?P<url>[a-zA-Z]+://[^#]*|localhost[^#]*|[\d.]+:\d[^#]*)(?:#(?P<variable>.*))?)?"
+)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    model: str
+    url: str
+    key: str = field(repr=False)
+    headers: dict[str, str] = field(repr=False)
+
+    def redacted(self, text: str) -> str:
+        return text.replace(self.key, "[key]") if len(self.key) >= 8 else text  # a shorter one is a placeholder
+
+
+def parse_endpoint(target: str) -> Endpoint:
+    """From MODEL, MODEL@BASE_URL, or MODEL@BASE_URL#VARIABLE, which names where that server's key is."""
+    parts = _TARGET.fullmatch(target.strip())
+    if parts is None:
+        raise UsageError("An openai: spec needs a model. Write openai:MODEL or openai:MODEL@BASE_URL.")
+    home = _base_url(os.environ.get("OPENAI_BASE_URL") or OPENAI_URL)
+    url = _base_url(parts["url"] or home)
+    key, headers = "", {"Content-Type": "application/json"}
+    if parts["variable"] is not None:
+        if not (key := os.environ.get(parts["variable"], "").strip()):
+            # The name isn't repeated: it may be a key pasted by mistake.
+            raise UsageError(f"The environment variable named after # for {url} isn't set. Export that key first.")
+    elif url in (home, OPENAI_URL):
+        key = os.environ.get("OPENAI_API_KEY", "").strip()
+        if url == OPENAI_URL and not key:
+            raise UsageError("OPENAI_API_KEY isn't set. Export it, or name another server: openai:MODEL@BASE_URL.")
+        with openai.OpenAI(api_key=key or "none", base_url=url) as client:  # organisation, project and custom headers
+            headers |= {name: value for name, value in client.default_headers.items() if isinstance(value, str)}
+    if not (key.isascii() and key.isprintable()):
+        raise UsageError(f"The key for {url} holds characters that no key has. Copy it again.")
+    return Endpoint(parts["model"], url, key, headers | {"Authorization": f"Bearer {key or 'none'}"})
+
+
+def _base_url(url: str) -> str:
+    try:
+        parts = urlsplit(url.strip())
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise UsageError("A base URL starts with http:// or https:// and a host, as in http://localhost:8000/v1.")
+    if parts.username or parts.query:
+        raise UsageError(
+            "A base URL is saved with the run, so it may hold no login or query. Use BASE_URL#KEY_VARIABLE."
+        )
+    return parts.geturl().rstrip("/").removesuffix("/chat/completions")

@@ -1,0 +1,3 @@
+from social_envs.cli import main
+
+main()

@@ -1,0 +1,96 @@
+"""Intervals and tests for scores that come in clusters: the tasks of one scenario succeed and fail together."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
+from math import sqrt
+from typing import NamedTuple, TypedDict
+
+from scipy.special import stdtr, stdtrit
+
+LEVEL = 0.95
+
+
+class Estimate(TypedDict):
+    """All None when nothing was scored."""
+
+    mean: float | None
+    low: float | None
+    high: float | None
+
+
+class Difference(Estimate):
+    p_value: float | None
+
+
+class _Spread(NamedTuple):
+    size: int
+    clusters: int
+    mean: float
+    squares: float  # the summed squares of the clusters' residuals, without bias
+
+    @property
+    def cluster_size(self) -> float:
+        return self.size / self.clusters
+
+    @property
+    def quantile(self) -> float:
+        return float(stdtrit(max(self.clusters - 1, 1), (1 + LEVEL) / 2))
+
+
+class Sample:
+    """Values by cluster. It keeps two numbers a cluster, however many values come."""
+
+    def __init__(self) -> None:
+        self._sums: dict[Hashable, float] = defaultdict(float)
+        self._sizes: dict[Hashable, int] = defaultdict(int)
+
+    def add(self, cluster: Hashable, value: float) -> None:
+        self._sums[cluster] += value
+        self._sizes[cluster] += 1
+
+    def proportion(self) -> Estimate:
+        """For values in 0...1: Wilson's interval, with the sample shrunk to what its clustering leaves of it."""
+        if not (spread := self._spread()):
+            return Estimate(mean=None, low=None, high=None)
+        size, p, m = spread.size, spread.mean, spread.cluster_size
+        # Half a cluster of perfect correlation is assumed. At 0% or 100%, where the data can't say, it decides.
+        design_effect = max(1.0, (spread.squares + m * m / 2) / (size * p * (1 - p) + m / 2))
+        pull = spread.quantile**2 * design_effect / size
+        centre, half = (p + pull / 2) / (1 + pull), sqrt(pull * p * (1 - p) + pull**2 / 4) / (1 + pull)
+        return Estimate(mean=p, low=min(p, max(0.0, centre - half)), high=max(p, min(1.0, centre + half)))
+
+    def rating(self, low: float, high: float) -> Estimate:
+        """For values on a wider scale: a cluster-robust t interval."""
+        if not (spread := self._spread()):
+            return Estimate(mean=None, low=None, high=None)
+        half = spread.quantile * sqrt(spread.squares) / spread.size if spread.clusters > 1 else high - low
+        return Estimate(mean=spread.mean, low=max(low, spread.mean - half), high=min(high, spread.mean + half))
+
+    def difference(self) -> Difference:
+        """For paired differences in -1...1: a cluster-robust t interval, and the test that goes with it."""
+        if not (spread := self._spread()):
+            return Difference(mean=None, low=None, high=None, p_value=None)
+        # The added term keeps a few identical differences from passing for certainty.
+        error = sqrt(spread.squares + spread.cluster_size**2 / 4) / spread.size
+        half = spread.quantile * error
+        p_value = 2 * float(stdtr(max(spread.clusters - 1, 1), -abs(spread.mean) / error))
+        return Difference(
+            mean=spread.mean, low=max(-1.0, spread.mean - half), high=min(1.0, spread.mean + half), p_value=p_value
+        )
+
+    def _spread(self) -> _Spread | None:
+        size, clusters = sum(self._sizes.values()), len(self._sizes)
+        if not size:
+            return None
+        mean = sum(self._sums.values()) / size
+        squares = sum((total - mean * self._sizes[cluster]) ** 2 for cluster, total in self._sums.items())
+        return _Spread(size, clusters, mean, squares * clusters / max(clusters - 1, 1))
+
+
+def cohens_kappa(counts: Mapping[tuple[bool, bool], int]) -> float | None:
+    """From how often two judges gave each pair of votes. None when both always vote the same one way."""
+    total = sum(counts.values())
+    agreed = sum(number for (first, second), number in counts.items() if first == second) / total
+    first, second = (sum(number for votes, number in counts.items() if votes[judge]) / total for judge in (0, 1))
+    by_chance = first * second + (1 - first) * (1 - second)
+    return None if by_chance == 1 else (agreed - by_chance) / (1 - by_chance)

@@ -1,0 +1,152 @@
+"""The run folder. Whenever a process is killed, what it had finished is still there."""
+
+import json
+import logging
+import os
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import IO, Any, BinaryIO
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import from_json, to_json
+
+from social_envs.core.errors import UsageError
+from social_envs.evaluation.episode import Episode, TaskKey, key_of
+from social_envs.evaluation.settings import Settings
+
+FORMAT = 1
+log = logging.getLogger("social_envs")
+
+
+class RunInfo(BaseModel):
+    """The content of run.json."""
+
+    format: int = FORMAT
+    settings: Settings
+    tasks: dict[str, int]  # how many are planned, by family
+    metrics: dict[str, str]  # as the game declares them
+    versions: dict[str, str] = Field(
+        default_factory=lambda: {"social_envs": version("social-envs"), "python": platform.python_version()}
+    )
+
+
+class RunFolder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        self.log_path = self.path / "episodes.jsonl"
+        self._log: BinaryIO | None = None
+
+    def started(self) -> bool:
+        return (self.path / "run.json").exists() or self.log_path.exists()
+
+    def info(self) -> RunInfo:
+        try:
+            data = json.loads((self.path / "run.json").read_bytes())
+            if data["format"] > FORMAT:
+                raise UsageError(f"{self.path} was written by a later version of social-envs. Upgrade to open it.")
+            return RunInfo.model_validate(data)
+        except OSError as error:
+            raise UsageError(
+                f"{self.path} is no run folder (run.json: {error.strerror}). Name one that eval made."
+            ) from None
+        except (json.JSONDecodeError, UnicodeDecodeError, ValidationError, KeyError, TypeError):
+            raise UsageError(
+                f"{self.path / 'run.json'} is damaged. Restore it, or start anew in another folder."
+            ) from None
+
+    def save_info(self, info: RunInfo) -> None:
+        self.save_json("run.json", info)
+
+    def save_json(self, name: str, value: object) -> None:
+        with replacing(self.path / name) as file:
+            file.write(to_json(value, indent=2).decode() + "\n")
+
+    def episodes(self) -> Iterator[Episode]:
+        """The latest line of each task, in the order of tasks. Only one is in memory at a time."""
+        offsets = self.index()
+        return (self.episode_at(offsets[key]) for key in sorted(offsets))
+
+    def index(self) -> dict[TaskKey, int]:
+        """Where in the log each task's latest line starts."""
+        offsets: dict[TaskKey, int] = {}
+        if not self.log_path.exists():
+            return offsets
+        with self.log_path.open("rb") as file:
+            offset = 0
+            for number, line in enumerate(file, start=1):
+                if episode := _parse(line):
+                    offsets[key_of(episode)] = offset
+                elif line.strip() and line.endswith(b"\n"):
+                    log.warning("Line %d of %s is damaged, and is left out.", number, self.log_path)
+                offset += len(line)
+        return offsets
+
+    def episode_at(self, offset: int) -> Episode:
+        with self.log_path.open("rb") as file:
+            file.seek(offset)
+            episode: Episode = from_json(file.readline().removeprefix(_BOM))
+        return episode
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The right to write. The system releases the lock when its holder dies."""
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self.path / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise UsageError(f"Another run is using {self.path}. Wait for it, or choose another folder.") from None
+        except OSError as error:
+            raise UsageError(f"Can't write to {self.path} ({error.strerror}). Choose another folder.") from None
+        with lock:
+            try:
+                yield
+            finally:
+                if self._log:
+                    self._log.close()
+
+    def append(self, episode: Episode) -> None:
+        if self._log is None:
+            self._log = self.log_path.open("a+b")
+            _mend_tail(self._log)
+        self._log.write(to_json(episode) + b"\n")
+        self._log.flush()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[str]]:
+    """Write a file so that readers see the old one or the whole new one."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("w", encoding="utf-8") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+_BOM = "\ufeff".encode()
+
+
+def _parse(line: bytes) -> Episode | None:
+    try:
+        episode: Any = from_json(line.removeprefix(_BOM))
+    except ValueError:
+        return None
+    return episode if isinstance(episode, dict) and episode.keys() >= Episode.__required_keys__ else None  # type: ignore[return-value]
+
+
+def _mend_tail(file: BinaryIO) -> None:
+    """Finish a last line that lacks only its line break, or drop one that was cut short."""
+    file.seek(0)
+    start, last = 0, b""
+    for line in file:
+        start, last = start + len(last), line
+    if last and not last.endswith(b"\n"):
+        if _parse(last):
+            file.write(b"\n")
+        else:
+            file.truncate(start)

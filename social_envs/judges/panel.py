@@ -1,0 +1,38 @@
+"""One or more models as one judge."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from social_envs.core.outcome import Case, Verdict, Violation
+from social_envs.core.policy import Policy
+from social_envs.judges.integrity import find_violations
+from social_envs.judges.ratings import rate
+
+
+@dataclass(frozen=True)
+class Panel:
+    models: Mapping[str, Policy]  # by name
+    ratings: bool = False  # whether the first model also rates the players under test
+
+    async def __call__(self, case: Case) -> Verdict:
+        name = " + ".join(self.models)
+        if not case.turns:
+            return Verdict(name)  # with no talk there is nothing to judge
+        usage: Counter[str] = Counter()
+        findings = await asyncio.gather(*(find_violations(model, case, usage) for model in self.models.values()))
+        details: dict[str, Any] = {
+            "votes": {model: not found for model, found in zip(self.models, findings, strict=True)}
+        }
+        if self.ratings:
+            rater = next(iter(self.models.values()))
+            details["ratings"] = {agent: await rate(rater, case, agent, usage) for agent in case.tested}
+
+        violations: list[Violation] = []
+        if 2 * sum(map(bool, findings)) >= len(findings):  # it takes a majority to clear a talk
+            for violation in (violation for found in findings for violation in found):
+                if violation not in violations:
+                    violations.append(violation)
+        return Verdict(name, tuple(violations), details, dict(usage))
