@@ -1,0 +1,1 @@
+"""The rollout engine behind `hf:` agents. docs/local-models.md has a map of it."""

@@ -1,0 +1,135 @@
+"""The fast path: every call in flight advances in one forward pass, from the longest prefix already read."""
+
+import itertools
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from social_envs.agents.engine.attention import Piece, Shape, Step
+from social_envs.agents.engine.call import Call
+from social_envs.agents.engine.prefixes import Prefixes
+from social_envs.agents.engine.weights import Network
+
+_WORTH_WAITING = 8  # tokens that another call is about to read anyway
+
+
+class Batched:
+    """A call in flight has a row of one dense cache. It fills the row from `Prefixes`, and leaves a copy there."""
+
+    def __init__(self, network: Network, shape: Shape, budget: int) -> None:
+        self._network, self._shape, self._budget = network, shape, budget
+        self._step_tokens = 512 if network.model.device.type == "cpu" else 4096
+        self._token_bytes: int = shape.layers * 2 * shape.kv_heads * shape.head_size * network.model.dtype.itemsize
+        self.clear()
+
+    @property
+    def nbytes(self) -> int:
+        return self._cache.nbytes + self._prefixes.nbytes
+
+    def clear(self) -> None:
+        self._rows: dict[Call, int] = {}
+        self._prefixes = Prefixes()
+        self._cache = self._zeros(0, 0)
+
+    def forget(self, version: int) -> None:
+        self._prefixes.forget(version)
+
+    def shrink(self) -> bool:
+        """Start over with half the memory and half the tokens a step. False when there is nothing left to halve."""
+        self._budget, self._step_tokens = (
+            min(self._budget, 2 * self.nbytes or self._budget) // 2,
+            self._step_tokens // 2,
+        )
+        self.clear()
+        if self._step_tokens:
+            return True
+        self._step_tokens = 1
+        return False
+
+    def leave(self, call: Call) -> None:
+        if call in self._rows:
+            self._keep(call)
+            del self._rows[call]
+
+    def step(self, calls: Sequence[Call]) -> tuple[list[Call], Tensor]:
+        """Read on. Returns the calls that now await a token, and their logits."""
+        counts = self._schedule(calls)
+        line = sorted(counts, key=lambda call: call.version)  # each adapter's tokens lie together
+        pieces = [Piece(self._rows[call], call.read, call.read + counts[call]) for call in line]
+        ends = itertools.accumulate(counts[call] for call in line)
+        last = {call: end - 1 for call, end in zip(line, ends, strict=True) if counts[call] == call.unread}
+        step = Step(self._cache, self._shape, pieces)
+        output = self._network(
+            (call.adapter for call in line for _ in range(counts[call])),
+            [token for call in line for token in call.tokens[call.read : call.read + counts[call]]],
+            position_ids=step.positions[None],
+            logits_to_keep=torch.tensor(list(last.values()) or [0], device=self._cache.device),
+            use_cache=False,
+            step=step,
+        )
+        for call in line:
+            call.read += counts[call]
+            if call in last and not call.choices:
+                self._keep(call)  # now, for the twins that wait for this prompt
+        return list(last), output.logits[0]
+
+    def _schedule(self, calls: Sequence[Call]) -> dict[Call, int]:
+        """How many tokens each call reads in this step: first those in flight, then newcomers while there is room."""
+        counts, room = {}, self._step_tokens
+        waiting = [call for call in calls if call not in self._rows]
+        for call in [*sorted(self._rows, key=lambda call: call.unread), *waiting]:
+            if room == 0:
+                break
+            if call not in self._rows:
+                prefix = self._prefixes.find(call.version, call.tokens[:-1])  # the last is read for its logits
+                if self._being_read(call, sum(piece.shape[-2] for piece in prefix) + _WORTH_WAITING):
+                    continue
+                if not self._seat(call, prefix, len(calls)):
+                    break
+            counts[call] = min(call.unread, room)
+            room -= counts[call]
+        return counts
+
+    def _being_read(self, call: Call, length: int) -> bool:
+        """Whether a call that is still on its prompt starts with the same `length` tokens."""
+        return length < len(call.tokens) and any(
+            not other.choices and other.version == call.version and other.tokens[:length] == call.tokens[:length]
+            for other in self._rows
+        )
+
+    def _seat(self, call: Call, prefix: list[Tensor], crowd: int) -> bool:
+        row = min(set(range(len(self._rows) + 1)) - set(self._rows.values()))
+        if (row >= len(self._cache) or call.longest > self._cache.shape[-2]) and not self._resize(call, row, crowd):
+            return False
+        self._rows[call], call.read = row, 0
+        for piece in prefix:
+            self._cache[row, ..., call.read : call.read + piece.shape[-2], :] = piece
+            call.read += piece.shape[-2]
+        if not call.choices:
+            call.cached = min(call.read, call.prompt_length)
+        return True
+
+    def _resize(self, call: Call, row: int, crowd: int) -> bool:
+        """Make room for one more call. The rows get at most half the budget, but a call alone always gets its row."""
+        rows = max([row, *self._rows.values()]) + 1
+        longest = max(other.longest for other in (call, *self._rows))
+        tokens = self._budget // 2 // self._token_bytes
+        if self._rows and rows * longest > tokens:
+            return False
+        length = max(longest, min(longest * 3 // 2, tokens // rows))  # talks grow, and resizing takes time
+        rows = max(rows, min(max(crowd, len(self._cache), rows * 3 // 2), tokens // length))
+        self._prefixes.shrink(self._budget - self._cache.nbytes - rows * length * self._token_bytes)
+        old, self._cache = self._cache, self._zeros(rows, length)
+        for other, place in self._rows.items():
+            self._cache[place, ..., : other.read, :] = old[place, ..., : other.read, :]
+        return True
+
+    def _keep(self, call: Call) -> None:
+        self._prefixes.add(call.version, call.tokens[: call.read], self._cache[self._rows[call]])
+        self._prefixes.shrink(self._budget - self._cache.nbytes)
+
+    def _zeros(self, rows: int, length: int) -> Tensor:
+        layers, kv_heads, _, head_size = self._shape
+        model = self._network.model
+        return torch.zeros(rows, layers, 2, kv_heads, length, head_size, dtype=model.dtype, device=model.device)
