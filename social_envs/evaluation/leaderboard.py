@@ -1,0 +1,59 @@
+"""Several runs side by side: their order, and what keeps their scores from being compared."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from social_envs.evaluation.settings import SELF, Settings
+from social_envs.evaluation.store import RunFolder, RunInfo
+from social_envs.evaluation.summary import Summary
+
+# What each setting is part of. The agent and its options are what a leaderboard compares, and
+# more repeats or another seed only draw another sample of the same test.
+_TOPICS = {
+    "partner": "partner",
+    "partner_options": "partner",
+    "judging": "judge",
+    "env": "scenarios",
+    "split": "scenarios",
+    "scenarios": "scenarios",
+    "limit": "scenarios",
+    "resample": "scenarios",
+    "max_turns": "rules of play",
+    "reveal": "rules of play",
+}
+
+
+class Entry(NamedTuple):
+    folder: RunFolder
+    info: RunInfo
+    summary: Summary
+
+
+class Unlike(NamedTuple):
+    topic: str
+    setting: str
+    values: list[Any]  # one for each run
+
+
+def ranked(entries: Iterable[Entry]) -> list[Entry]:
+    """The highest success first, and runs with nothing scored last."""
+    return sorted(entries, key=lambda entry: (not entry.summary["scored"], -(entry.summary["success"]["mean"] or 0)))
+
+
+def unlike_settings(entries: Sequence[Entry]) -> list[Unlike]:
+    """The settings that make one run's test another than the next one's."""
+    settings = [_as_played(entry.info.settings) for entry in entries]
+    differences = [settings[0].differences(other) for other in settings]
+    firsts = {name: first for found in differences for name, (first, _) in found.items()}
+    return [
+        Unlike(topic, name, [found[name][1] if name in found else first for found in differences])
+        for name, first in firsts.items()
+        if (topic := _TOPICS.get(name.partition(".")[0])) and name != "judging.ratings"  # ratings change no score
+    ]
+
+
+def _as_played(settings: Settings) -> Settings:
+    """Two agents in self-play have two different partners."""
+    if settings.partner != SELF:
+        return settings
+    return settings.model_copy(update={"partner": settings.agent, "partner_options": settings.agent_options})
