@@ -63,10 +63,14 @@ def measure_page(path: Path) -> None:
         print(f"Chromium {browser.version}")
         for _ in range(ROUNDS):
             page = browser.new_page()
+            devtools = page.context.new_cdp_session(page)
+            devtools.send("Performance.enable")
             page.goto(path.as_uri())
+            metrics = {metric["name"]: metric["value"] for metric in devtools.send("Performance.getMetrics")["metrics"]}
             rounds.append(
                 {
                     "load": page.evaluate(LOADED),
+                    "load, CPU of the page's main thread": 1000 * metrics["ThreadTime"],
                     "open a pair": page.evaluate(OPEN),
                     "first search": page.evaluate(FILTER, ["search", "no such phrase"]),
                     "later search": page.evaluate(FILTER, ["search", "minutes"]),

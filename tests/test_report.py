@@ -1,7 +1,10 @@
 """The report as a file. tests/test_report_browser.py opens it."""
 
 import html
+import os
 import re
+import subprocess
+import sys
 import tracemalloc
 from pathlib import Path
 
@@ -90,6 +93,7 @@ def test_a_leaderboard_puts_the_best_first_and_the_unscored_last(tmp_path, monke
         ({"partner": "self"}, {"agent": "parrot", "partner": "self"}, ["partner"]),
         ({}, {"judge": lenient}, ["judge"]),
         ({}, {"split": "dev"}, ["scenarios"]),
+        ({"resample": True}, {"resample": True, "seed": 1}, ["scenarios"]),
         ({}, {"limit": 1, "reveal": True}, ["scenarios, rules of play"]),
     ],
 )
@@ -98,6 +102,16 @@ def test_a_leaderboard_says_when_its_runs_took_different_tests(tmp_path, first, 
     run(tmp_path / "b", **second)
     path = social_envs.report(tmp_path / "a", tmp_path / "b", out=tmp_path / "board.html")
     assert re.findall(r"These runs differ in (.*?)\.", words(path)) == topics
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems choose the encoding of paths themselves")
+def test_a_leaderboard_is_written_whatever_the_systems_encoding(tmp_path):
+    folders = [tmp_path / "Zoë", tmp_path / "你好"]
+    for folder in folders:
+        run(folder, limit=1)
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    subprocess.run([sys.executable, "-m", "social_envs", "report", *folders], cwd=tmp_path, env=ascii_only, check=True)
+    assert all(str(folder) in words(tmp_path / "leaderboard.html") for folder in folders)
 
 
 def test_episodes_are_streamed_not_held(tmp_path):

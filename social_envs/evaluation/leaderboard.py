@@ -1,7 +1,7 @@
 """Several runs side by side: their order, and what keeps their scores from being compared."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from social_envs.evaluation.settings import SELF, Settings
 from social_envs.evaluation.store import RunFolder, RunInfo
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
 class Unlike(NamedTuple):
     topic: str
     setting: str
-    values: list[Any]  # one for each run
+    values: list[str]  # one for each run
 
 
 def ranked(entries: Iterable[Entry]) -> list[Entry]:
@@ -44,12 +44,18 @@ def unlike_settings(entries: Sequence[Entry]) -> list[Unlike]:
     """The settings that make one run's test another than the next one's."""
     settings = [_as_played(entry.info.settings) for entry in entries]
     differences = [settings[0].differences(other) for other in settings]
+    resampled = any(run.resample for run in settings)  # then the seed draws the conditions
+    topics = _TOPICS | {"seed": "scenarios"} if resampled else _TOPICS
     firsts = {name: first for found in differences for name, (first, _) in found.items()}
     return [
-        Unlike(topic, name, [found[name][1] if name in found else first for found in differences])
+        Unlike(topic, name, [_in_words(found[name][1] if name in found else first) for found in differences])
         for name, first in firsts.items()
-        if (topic := _TOPICS.get(name.partition(".")[0])) and name != "judging.ratings"  # ratings change no score
+        if (topic := topics.get(name.partition(".")[0])) and name != "judging.ratings"  # ratings change no score
     ]
+
+
+def _in_words(value: object) -> str:
+    return "not set" if value is None else " + ".join(value) if isinstance(value, list) else str(value)
 
 
 def _as_played(settings: Settings) -> Settings:

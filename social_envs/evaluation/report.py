@@ -53,7 +53,9 @@ def _page() -> Template:
         lstrip_blocks=True,
     )
     script = _joined("marks.js", "pair.js", "talks.js")
-    environment.filters.update(headline=headline, percent=percent, with_interval=with_interval, script_rows=script_rows)
+    environment.filters.update(
+        headline=headline, percent=percent, with_interval=with_interval, script_rows=script_rows, path=_path_text
+    )
     environment.globals.update(
         CAUSES=CAUSES,
         DIMENSIONS=DIMENSIONS,
@@ -65,6 +67,11 @@ def _page() -> Template:
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),  # the page lets no other script run
     )
     return environment.get_template("page.html")
+
+
+def _path_text(folder: RunFolder) -> str:
+    """A path may hold bytes that are no text in the system's encoding."""
+    return os.fsencode(folder.path).decode(errors="replace")
 
 
 def _joined(*names: str) -> str:

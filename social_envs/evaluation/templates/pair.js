@@ -60,7 +60,7 @@ function cards(episode, twin) {
     const spans = twin ? differingSpans(text, twin.setting.cards[agent]) : [];
     return element("div", "card", speaker(episode, agent), element("p", "", marked(text, spans)));
   });
-  return block("cards", "Private cards", shown);
+  return block("cards", "Cards", shown);
 }
 
 // A message, or with a turn of null a record, and what was found wrong in it.
