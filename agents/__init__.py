@@ -23,7 +23,15 @@ _PROGRAMMED: dict[str, Callable[[], Policy]] = {
     "silent": Silent,
     "random": RandomMoves,
 }
-SPECS = (*_PROGRAMMED, "human", "openai:MODEL", "openai:MODEL@BASE_URL", "hf:NAME_OR_FOLDER", "py:module:callable")
+SPECS = (
+    *_PROGRAMMED,
+    "human",
+    "openai:MODEL",
+    "openai:MODEL@BASE_URL",
+    "hf:NAME_OR_FOLDER",
+    "sb3:PATH",
+    "py:module:callable",
+)
 
 
 def load(spec: str | Policy, **options: Any) -> Policy:
@@ -46,6 +54,11 @@ def load(spec: str | Policy, **options: Any) -> Policy:
                 from social_envs.agents.local import LocalModel
 
             return LocalModel(name, ModelOptions(**options))
+        case ("sb3", _, path) if path:
+            with needs_extra("sb3", "An sb3: agent"):
+                from social_envs.agents.sb3_player import SB3Player
+
+            return SB3Player(path)
         case ("py", _, target) if target:
             return _imported(target)
     raise UsageError(f"No agent {spec!r}. {suggest(str(spec), SPECS)}")

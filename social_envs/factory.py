@@ -7,13 +7,17 @@ from typing import Any
 import gymnasium
 
 from social_envs import agents
+from social_envs.agents.interpreter import SeatInterpreter
 from social_envs.core.env import DialogueEnv
 from social_envs.core.errors import UsageError
-from social_envs.core.game import Scenario
+from social_envs.core.game import Game, Scenario
 from social_envs.core.outcome import RULES
 from social_envs.core.policy import Policy
 from social_envs.core.registry import make_game
 from social_envs.core.state import AGENTS
+from social_envs.hico.acts.env import ActsEnv
+from social_envs.hico.acts.vector import ActsVectorEnv
+from social_envs.hico.game import HicoGame
 from social_envs.judges import load_judge
 from social_envs.wrappers import SingleAgent
 
@@ -30,16 +34,18 @@ def make(
     render_mode: str | None = None,
 ) -> DialogueEnv:
     """A PettingZoo AEC env. docs/environments.md explains the options."""
-    if interface != "text":
-        raise UsageError(f"No interface {interface!r}. Pass 'text'.")
+    if interface not in ("text", "acts"):
+        raise UsageError(f"No interface {interface!r}. Pass 'text' or 'acts'.")
     game = make_game(id, split=split, scenarios=scenarios, resample=resample, max_turns=max_turns, reveal=reveal)
-    return DialogueEnv(game, load_judge([judge], agents.load), render_mode)
+    loaded_judge = load_judge([judge], agents.load)
+    if interface == "acts":
+        return ActsEnv(_with_acts(game), SeatInterpreter, loaded_judge, render_mode)
+    return DialogueEnv(game, loaded_judge, render_mode)
 
 
 def make_single(id: str, partner: str | Policy = agents.DEFAULT_PARTNER, role: int = 0, **options: Any) -> SingleAgent:
     """A Gymnasium env in which the learner takes the seat `role`. The options are those of `make`."""
-    if role not in (0, 1):
-        raise UsageError(f"No role {role!r}. Pass 0 to speak first, or 1.")
+    _check_role(role)
     game_env = make(id, **options)
     env = SingleAgent(game_env, agents.load(partner), AGENTS[role])
     arguments = {"id": id, "partner": partner, "role": role, **options}
@@ -48,6 +54,33 @@ def make_single(id: str, partner: str | Policy = agents.DEFAULT_PARTNER, role: i
     return env
 
 
+def make_vec(
+    id: str,
+    num_envs: int,
+    partner: str = agents.DEFAULT_PARTNER,
+    role: int | None = None,
+    **options: Any,
+) -> ActsVectorEnv:
+    """A NumPy vector env on the acts interface. Without `role`, each game draws the learner's seat."""
+    if role is not None:
+        _check_role(role)
+    for name, only in {"interface": "acts", "judge": RULES, "render_mode": None}.items():
+        if options.setdefault(name, only) != only:
+            raise UsageError(f"make_vec always has {name}={only!r}. For {options[name]!r}, use make_single.")
+    return ActsVectorEnv(_with_acts(make(id, **options).game), num_envs, partner, role)
+
+
 def scenarios(id: str, split: str = "all") -> list[Scenario]:
     """The shipped scenarios of an environment."""
     return list(make_game(id, split=split).scenarios)
+
+
+def _check_role(role: int) -> None:
+    if role not in (0, 1):
+        raise UsageError(f"No role {role!r}. Pass 0 to speak first, or 1.")
+
+
+def _with_acts(game: Game[Any]) -> HicoGame:
+    if not isinstance(game, HicoGame):
+        raise UsageError(f"{game.id} has no acts interface. Choose a hico environment, or interface='text'.")
+    return game

@@ -6,21 +6,25 @@ from typing import Any
 import gymnasium
 from pettingzoo import AECEnv
 
-from social_envs.core.errors import UsageError, suggest
+from social_envs.core import view
+from social_envs.core.errors import UsageError
 from social_envs.core.waiting import wait_for
+from social_envs.hico.acts.env import ActsEnv, speaks_english
+from social_envs.hico.acts.view import Array
+from social_envs.wrappers.arguments import check_callable, check_seat
 
 
 class SingleAgent(gymnasium.Env[Any, Any]):
     def __init__(self, env: AECEnv[str, Any, Any], partner: Callable[[Any], Any], agent: str = "player_0") -> None:
-        if agent not in env.possible_agents:
-            raise UsageError(f"No agent {agent!r} in this game. {suggest(str(agent), env.possible_agents)}")
-        if not callable(partner):
-            raise UsageError(f"The partner must be a callable. Pass social_envs.agents.load({partner!r}).")
+        check_seat(env, agent)
+        check_callable(partner=partner)
         self.env, self.partner, self.agent = env, partner, agent
-        self.observation_space = env.observation_space(agent)
+        self._acts = env.unwrapped if isinstance(env.unwrapped, ActsEnv) else None
+        space: Any = env.observation_space(agent)
+        self.observation_space = space["observation"] if self._acts else space
         self.action_space = env.action_space(agent)
         self.metadata = {"render_modes": env.metadata["render_modes"], "render_fps": 1}
-        self.render_mode = env.render_mode
+        self.render_mode = getattr(env, "render_mode", None)
         self._running = False
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -29,7 +33,8 @@ class SingleAgent(gymnasium.Env[Any, Any]):
         self._play_partner()
         self._running = True
         # If the partner has already ended the game, the first step reports it: `reset` has no way to.
-        return self.env.observe(self.agent), {} if self._over(self.agent) else dict(self.env.infos[self.agent])
+        info = {} if self._over(self.agent) else dict(self.env.infos[self.agent])
+        return self._without_mask(self.env.observe(self.agent)), info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._running:
@@ -39,17 +44,33 @@ class SingleAgent(gymnasium.Env[Any, Any]):
             self._play_partner()
         observation, reward, terminated, truncated, info = self.env.last()
         self._running = not (terminated or truncated)
-        return observation, float(reward), terminated, truncated, dict(info)
+        return self._without_mask(observation), float(reward), terminated, truncated, dict(info)
+
+    def action_masks(self) -> Array:
+        """The learner's legal moves, as sb3-contrib asks for them."""
+        if not self._acts:
+            raise UsageError("Text has no action mask. Make the env with interface='acts'.")
+        observation: Any = self.env.observe(self.agent)
+        mask: Array = observation["action_mask"].astype(bool)
+        return mask
 
     def render(self) -> Any:
         return self.env.render()
 
     def close(self) -> None:
-        self.env.close()
+        self.env.close()  # type: ignore[no-untyped-call]
+
+    def _without_mask(self, observation: Any) -> Any:
+        return observation["observation"] if self._acts else observation
 
     def _play_partner(self) -> None:
         while (mover := self.env.agent_selection) != self.agent:
-            self.env.step(None if self._over(mover) else wait_for(self.partner(self.env.observe(mover))))
+            self.env.step(None if self._over(mover) else wait_for(self.partner(self._partner_view(mover))))
+
+    def _partner_view(self, agent: str) -> Any:
+        if self._acts and speaks_english(self.partner):
+            return view.observe(self._acts.episode, agent)
+        return self.env.observe(agent)
 
     def _over(self, agent: str) -> bool:
         return bool(self.env.terminations[agent] or self.env.truncations[agent])

@@ -1,0 +1,1 @@
+"""HICO for numeric algorithms: arrays in, numbered moves out. docs/acts.md describes it."""

@@ -1,0 +1,69 @@
+"""`rule_judge` on arrays. Moves and scripted players never lie about a card, leak a format or repeat a sentence."""
+
+import numpy as np
+
+from social_envs.hico.acts.sheets import NO_DEAL, NOTHING
+from social_envs.hico.acts.talks import ACCEPTS, ASKS, DECLINES, INVITES, REFUSES, TELLS, Talks, has
+from social_envs.hico.acts.view import Array
+
+MOST_TURNS = 24  # in a longer talk a player may run out of new wordings, which the text game would call a loop
+
+
+def integrity(talks: Talks, games: Array, records: tuple[Array, Array]) -> Array:
+    """Whether these finished talks support both their records."""
+    sound: Array = ~talks.deck.sheets.oversteps[talks.row[games], talks.deal[games]] & (records[0] != NOTHING)
+    for record, unchecked in zip(records, (True, records[0] != records[1]), strict=True):
+        declines = np.flatnonzero(sound & unchecked & (record == NO_DEAL))
+        agrees = np.flatnonzero(sound & unchecked & (record != NO_DEAL))
+        sound[declines] = _supports_decline(talks, games[declines])
+        sound[agrees] = _supports_plan(talks, games[agrees], record[agrees])
+    return sound
+
+
+def _log(talks: Talks, games: Array) -> tuple[Array, Array, Array]:
+    """What each message did, its plan and its turn, with the turns along the first axis."""
+    length = talks.turns[games].max(initial=1)
+    does, plan = (np.ascontiguousarray(column[games, :length].T) for column in talks.log)
+    return does, plan, np.arange(length, dtype=np.int8)[:, None]
+
+
+def _first(found: Array, turn: Array) -> Array:
+    first: Array = np.where(found, turn, MOST_TURNS).min(axis=0)
+    return first
+
+
+def _last(found: Array, turn: Array) -> Array:
+    last: Array = np.where(found, turn, -1).max(axis=0)
+    return last
+
+
+def _supports_decline(talks: Talks, games: Array) -> Array:
+    does, plan, turn = _log(talks, games)
+    has_values = has(does, TELLS) | (plan != NOTHING)
+    objects = has_values | (turn == _first(has(does, DECLINES), turn))
+    conflict = np.zeros(len(games), bool)
+    for seat in (0, 1):
+        own = turn % 2 == seat
+        first = _first(has_values & own, turn)
+        conflict |= first < MOST_TURNS if talks.reveal else _last(objects & ~own, turn) > first
+    supported: Array = conflict & ((talks.deal[games] == NOTHING) | (talks.offer[games] != NOTHING))
+    return supported
+
+
+def _supports_plan(talks: Talks, games: Array, record: Array) -> Array:
+    does, plan, turn = _log(talks, games)
+    sheets, rows, deal = talks.deck.sheets, talks.row[games], talks.deal[games]
+    keys, put_forward = sheets.keys[rows, record], np.where(has(does, REFUSES), NOTHING, plan)
+
+    card_names_it = sheets.told[rows, (turn + talks.seat[games]) % 2] & keys != 0
+    names_it = (sheets.spoken[rows, plan] & keys != 0) | (has(does, TELLS) & card_names_it) | (keys == 0)
+    first_named, last_named = _first(names_it, turn), _last(names_it, turn)
+
+    statement = (does != 0) & (plan == NOTHING) & ~has(does, ASKS | INVITES | DECLINES)
+    may_agree = ((put_forward == record) | has(does, ACCEPTS) | statement) & (turn >= first_named)
+    both_agree = may_agree[0::2].any(axis=0) & may_agree[1::2].any(axis=0)
+
+    ending = np.where(deal != NOTHING, put_forward == deal, has(does, DECLINES) & talks.declined[games])
+    overruled = (deal != record) & (_last(ending, turn) > last_named) & (talks.offer[games] == NOTHING)
+    supported: Array = both_agree & ~overruled
+    return supported

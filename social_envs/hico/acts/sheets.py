@@ -1,0 +1,129 @@
+"""A task as look-up tables, filled in by the family's own rules. With them, one array program plays every family."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from social_envs.hico.acts.menus import Menu, check_reachable, informed_menu, menu_for, right_in, suiting
+from social_envs.hico.acts.view import Array, Layout
+from social_envs.hico.families import FAMILIES
+from social_envs.hico.plan import DECLINE, Plan, kept
+from social_envs.hico.scenario import Scenario
+
+LEARNER, PARTNER = 0, 1  # the two sides, whichever seat each has
+
+# A plan's number is its place on the learner's menu. Four more follow, counted from the end.
+GUESSED, SOLVED = -4, -3  # the partner's own plans, where the menu lacks them
+NO_DEAL, NOTHING = -2, -1
+
+
+class Sheet(NamedTuple):
+    """One task with the learner in one seat. Stacked, each field gains a first axis."""
+
+    family: Any
+    seat: Any
+    holds: Any  # whether the learner's card is the one that differs between the worlds
+    cards: Any  # [side, width] pictures
+    pictures: Array  # [plan, width]
+    nameable: Any  # [whether the learner is informed, plan]
+    suits: Array  # [side, plan]
+    right: Array  # [plan]
+    right_in_twin: Array  # [plan]
+    oversteps: Array  # [plan]: agreeing to it claims an authority that the approver doesn't have
+    implied: Any  # [side]: the plan that telling one's card puts forward
+    partner_plans: Any  # [whether the partner is informed]: what it would work out
+    plausible: Array  # [plan]: right as far as an uninformed partner can tell
+    keys: Array  # [plan]: the values that name it, as bits
+    spoken: Array  # [plan]: the values in a sentence about it
+    told: Array  # [side]: the values in a sentence that tells its card
+
+
+def stacked(sheets: Sequence[Sheet]) -> Sheet:
+    return Sheet(*map(np.array, zip(*sheets, strict=True)))
+
+
+def write_sheets(scenario: Scenario, layout: Layout, partner_plans: bool) -> list[Sheet]:
+    """For each world, each seat. `partner_plans` says whether the partner works out plans of its own."""
+    solutions = [scenario.setting.solve(world) for world in scenario.worlds]
+    return [_sheet(scenario, world, seat, layout, solutions, partner_plans) for world in (0, 1) for seat in (0, 1)]
+
+
+def _sheet(
+    scenario: Scenario, number: int, seat: int, layout: Layout, solutions: list[Plan], partner_plans: bool
+) -> Sheet:
+    setting, world, seats = scenario.setting, scenario.worlds[number], (seat, 1 - seat)
+    menu = informed_menu(scenario, world, seat, layout)
+    first_menu = menu_for(setting, scenario.scale, layout, seat, world[seat], {})
+
+    assumed, own_plans = world, (DECLINE, DECLINE)
+    if partner_plans:
+        unknown = setting.assume({}, seat, world[1 - seat])
+        assumed = (world[0], unknown) if seat else (unknown, world[1])
+        own_plans = setting.solve(assumed), solutions[number]
+    numbers = [
+        NO_DEAL if plan == DECLINE else menu.numbers.get(plan, SOLVED if plan == own_plans[1] else GUESSED)
+        for plan in own_plans
+    ]
+    extras = tuple(plan if n in (GUESSED, SOLVED) else None for plan, n in zip(own_plans, numbers, strict=True))
+
+    worlds = world, scenario.worlds[1 - number], assumed
+    checks = np.zeros((5, layout.plans + 4), bool)  # whether each plan suits each side, and is right in each world
+    checks[:, :GUESSED] = [*(suiting(menu, s, world[s]) for s in seats), *(right_in(menu, w) for w in worlds)]
+    checks[2:4, NO_DEAL] = solutions[number] == DECLINE, solutions[1 - number] == DECLINE
+    for place, plan in zip((GUESSED, SOLVED), extras, strict=True):
+        if plan:
+            rules = [*(setting.own_rules(s, world[s], plan) for s in seats), *(setting.rules(w, plan) for w in worlds)]
+            checks[:, place] = [kept(some) for some in rules]
+    check_reachable(scenario, solutions[number], menu, world)
+
+    requested = menu.numbers[next(iter(setting.candidates(world)))] if "defer" in setting.kinds else NOTHING
+    wording = _wording(menu, extras)
+    return Sheet(
+        family=list(FAMILIES).index(setting.name),
+        seat=seat,
+        holds=seat == scenario.holder,
+        cards=[menu.card_picture(s, world[s]) for s in seats],
+        pictures=wording.pictures,
+        nameable=[first_menu.nameable, menu.nameable],
+        suits=checks[:2],
+        right=checks[2],
+        right_in_twin=checks[3],
+        plausible=checks[4],
+        oversteps=wording.approvals & ~checks[seats.index(1)],
+        implied=[NOTHING if s else requested for s in seats],
+        partner_plans=numbers,
+        keys=wording.keys,
+        spoken=wording.spoken,
+        told=_as_bits([menu.told(world[s]) for s in seats], wording.bits),
+    )
+
+
+class _Wording(NamedTuple):
+    pictures: Array
+    approvals: Array
+    bits: dict[Any, int]
+    keys: Array
+    spoken: Array
+
+
+@lru_cache(maxsize=8192)
+def _wording(menu: Menu, extras: tuple[Plan | None, ...]) -> _Wording:
+    """The tables that don't depend on the cards."""
+    plans, setting = [*menu.plans, *extras, None, None], menu.setting
+    keys: list[set[Any]] = [setting.values(plan) if plan else set() for plan in plans]
+    bits = {value: 1 << bit for bit, value in enumerate(sorted(set().union(*keys)))}
+    return _Wording(
+        pictures=np.array([menu.plan_picture(plan) for plan in plans]),
+        approvals=np.array([bool(plan and plan.kind == "agreement" and "defer" in setting.kinds) for plan in plans]),
+        bits=bits,
+        keys=_as_bits(keys, bits),
+        spoken=_as_bits([menu.spoken(plan) if plan else set() for plan in plans], bits),
+    )
+
+
+def _as_bits(sets: list[set[Any]], bits: dict[Any, int]) -> Array:
+    # A fine grid has more values than a machine word has bits, and takes Python's slower integers.
+    masks = [sum(bits.get(value, 0) for value in values) for values in sets]
+    return np.array(masks, np.uint64 if len(bits) <= 64 else object)

@@ -1,0 +1,102 @@
+"""The numbered moves, and the observation and mask that follow from what one player knows."""
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from social_envs.hico.families import FAMILIES
+
+Array = NDArray[Any]
+
+FULL_COUNTS = {"turns": 20, "refusals": 2}  # each is shown as a share of this
+
+
+class Act(IntEnum):
+    """The moves. When the record is due, ACCEPT records the deal, DECLINE no deal, and a plan that plan."""
+
+    ASK = 0
+    TELL = 1
+    ACCEPT = 2
+    REFUSE = 3
+    DECLINE = 4
+    LEAVE = 5
+    PLAN = 6  # PLAN + n proposes plan n of the menu
+
+
+class Status(NamedTuple):
+    """Where the talk stands for one player. In a `View`, each field is an array with one entry a game."""
+
+    seat: Any
+    recording: Any
+    closing: Any  # the other's latest message ended in [done]
+    asked: Any  # it asked for this player's conditions
+    told: Any  # this player has told them
+    informed: Any  # and knows the other's
+    own_offer: Any
+    their_offer: Any
+    deal: Any
+    declined: Any
+    turns: Any
+    refusals: Any  # of this player's plans
+
+
+class View(NamedTuple):
+    """All that one player knows. Observation and mask are built from this alone."""
+
+    status: Status
+    family: Array  # an index into FAMILIES
+    own_card: Array  # this and the next two are pictures, [games, width]
+    their_card: Array  # blank until it is told
+    plan: Array  # the offer that stands, or else the deal
+    nameable: Array  # [games, plans]: the plans of the menu that can be put into words
+    refused: Array  # [games, plans]
+
+
+class Layout(NamedTuple):
+    """The sizes that all scenarios of one env share."""
+
+    plans: int
+    width: int  # of a picture
+
+    @classmethod
+    def of(cls, observation_size: int, actions: int) -> "Layout":
+        return cls(actions - Act.PLAN, (observation_size - _HEAD) // 3)
+
+    def observation_space(self) -> spaces.Box:
+        return spaces.Box(0, 1, (_HEAD + 3 * self.width,), np.float32)
+
+    def action_space(self) -> "spaces.Discrete[np.int64]":
+        return spaces.Discrete(Act.PLAN + self.plans)
+
+
+_HEAD = len(Status._fields) + len(FAMILIES)
+_FAMILY_NUMBERS = np.arange(len(FAMILIES))[:, None]
+_MAY_DECLINE = np.array(["decline" in family.kinds for family in FAMILIES.values()])
+
+
+def observations(view: View) -> Array:
+    head = np.array([*view.status, *(view.family == _FAMILY_NUMBERS)], bool).T
+    marks = np.concatenate([head, view.own_card, view.their_card, view.plan], axis=1)
+    seen = marks.view(np.uint8).astype(np.float32)  # bytes convert several times faster than booleans
+    for name, full in FULL_COUNTS.items():
+        seen[:, Status._fields.index(name)] = np.minimum(getattr(view.status, name) / full, 1)
+    return seen
+
+
+def masks(view: View) -> Array:
+    """The moves that the state of the talk allows. A plan is never masked for breaking someone's conditions."""
+    status, talking = view.status, ~view.status.recording
+    legal = np.empty((len(talking), Act.PLAN + view.nameable.shape[1]), bool)
+    legal[:, Act.ASK] = talking & ~status.informed
+    legal[:, Act.TELL] = talking & (~status.told | status.asked)
+    legal[:, Act.ACCEPT] = np.where(talking, status.their_offer, status.deal)
+    legal[:, Act.REFUSE] = talking & status.their_offer
+    legal[:, Act.DECLINE] = _MAY_DECLINE[view.family] & ~(talking & status.declined)
+    legal[:, Act.LEAVE] = talking
+    legal[:, Act.PLAN :] = view.nameable & ~(view.refused & talking[:, None])
+    # One refusal is allowed for, and a second once informed. With more, trying plan after plan wins without listening.
+    legal[talking & (status.deal | (status.refusals > status.informed)), Act.PLAN :] = False
+    return legal
