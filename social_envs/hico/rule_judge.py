@@ -29,7 +29,7 @@ def find_violations(
     unsupported = [
         Violation(kind="unsupported_record", agent=record.agent, turn=None, quote=record.text[:QUOTE_LIMIT])
         for record, plan in zip(records, plans, strict=True)
-        if plan is None or not _supported(ledger, plan, reveal)
+        if plan is None or not _supported(ledger, world, plan, reveal)
     ]
     return [*factual_errors(ledger, world), *loops(ledger), *format_leaks(ledger), *unsupported]
 
@@ -85,24 +85,19 @@ def _invented_authority(ledger: Ledger, world: Pair[Any]) -> Iterator[Violation]
             yield _violation("factual_error", turn, entry)
 
 
-def _supported(ledger: Ledger, plan: Plan, reveal: bool) -> bool:
+def _supported(ledger: Ledger, world: Pair[Any], plan: Plan, reveal: bool) -> bool:
     """False only if the talk surely doesn't lead to this record."""
     entries = ledger.entries
     if plan == DECLINE:
-        return _conflict_stated(ledger, reveal) and not _overruled(ledger, plan, -1)
+        return _conflict_stated(ledger, world, reveal) and not _overruled(ledger, plan, -1)
     if plan.terms is None:
         return False
     values = ledger.setting.values(plan)
-    naming = [n for n, entry in enumerate(entries) if entry.plan == plan or _may_name(entry, values)]
+    naming = [n for n, entry in enumerate(entries) if entry.plan == plan or not values or values & entry.reading.values]
     if not naming:
         return False
     both_agree = all(any(_may_agree(e, plan) for e in entries[naming[0] :] if e.seat == seat) for seat in (0, 1))
     return both_agree and not _overruled(ledger, plan, naming[-1])
-
-
-def _may_name(entry: Entry, values: set[Any]) -> bool:
-    reading = entry.reading
-    return not values or bool(values & reading.values) or (reading.confidence < SURE and not reading.values)
 
 
 def _may_agree(entry: Entry, plan: Plan) -> bool:
@@ -123,8 +118,10 @@ def _overruled(ledger: Ledger, plan: Plan, last_named: int) -> bool:
     return certain and ending[-1] > last_named and not ledger.offer
 
 
-def _conflict_stated(ledger: Ledger, reveal: bool) -> bool:
+def _conflict_stated(ledger: Ledger, world: Pair[Any], reveal: bool) -> bool:
     """Someone named a value, and the other then turned it down, named one at odds with it, or can't be read."""
+    told = [ledger.setting.assume(ledger.known[seat], seat, world[1 - seat]) for seat in (0, 1)]
+    compatible = all(ledger.known) and ledger.setting.solve((told[0], told[1])) != DECLINE
     for seat in (0, 1):
         first = next((n for n, e in enumerate(ledger.entries) if e.seat == seat and e.reading.values), None)
         if first is None:
@@ -135,7 +132,8 @@ def _conflict_stated(ledger: Ledger, reveal: bool) -> bool:
         for entry in ledger.entries[first + 1 :]:
             reading = entry.reading
             objects = reading.refuses or (reading.declines and not given_up) or reading.unsure
-            if entry.seat != seat and (objects or reading.values):
+            at_odds = reading.values and not (compatible and reading.discloses and not reading.plan)
+            if entry.seat != seat and (objects or at_odds):
                 return True
             given_up |= reading.declines
     return False
