@@ -3,6 +3,7 @@
 import copy
 import math
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 from weakref import WeakValueDictionary
@@ -108,14 +109,17 @@ def _engine(name: str, options: ModelOptions, shared: bool) -> Engine:
 
 
 def _budget(options: ModelOptions) -> int | None:
-    return int(options.extra["cache_gb"] * 1e9) if "cache_gb" in options.extra else None
+    gigabytes = options.extra.get("cache_gb")
+    return None if gigabytes is None else int(gigabytes * 1e9)
 
 
 def _check(options: ModelOptions) -> None:
     for key in options.extra.keys() - _EXTRAS:
         raise UsageError(f"An hf: agent has no setting {key!r}. {suggest(key, _EXTRAS)}")
-    for key, value in ("temperature", options.temperature), ("cache_gb", options.extra.get("cache_gb", 0)):
+    for key, value in ("temperature", options.temperature), ("cache_gb", options.extra.get("cache_gb")):
         if value is not None and not (isinstance(value, int | float) and 0 <= value < math.inf):
             raise UsageError(f"{key} is {value!r}. Pass a number that is 0 or more.")
+    if not isinstance(options.extra.get("chat_template_kwargs", {}), Mapping):
+        raise UsageError('chat_template_kwargs is a table of the template\'s variables: {"enable_thinking": true}.')
     if options.max_tokens is not None and not (isinstance(options.max_tokens, int) and options.max_tokens > 0):
         raise UsageError(f"max_tokens is {options.max_tokens!r}. Pass a whole number that is 1 or more.")

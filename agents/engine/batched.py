@@ -18,8 +18,9 @@ class Batched:
     """A call in flight has a row of one dense cache. It fills the row from `Prefixes`, and leaves a copy there."""
 
     def __init__(self, network: Network, shape: Shape, budget: int) -> None:
-        self._network, self._shape, self._budget = network, shape, budget
-        self._step_tokens = 512 if network.model.device.type == "cpu" else 4096
+        self._network, self._shape = network, shape
+        self._limits = budget, 512 if network.model.device.type == "cpu" else 4096
+        self._budget, self._step_tokens = self._limits
         self._token_bytes: int = shape.layers * 2 * shape.kv_heads * shape.head_size * network.model.dtype.itemsize
         self.clear()
 
@@ -36,16 +37,12 @@ class Batched:
         self._prefixes.forget(version)
 
     def shrink(self) -> bool:
-        """Start over with half the memory and half the tokens a step. False when there is nothing left to halve."""
-        self._budget, self._step_tokens = (
-            min(self._budget, 2 * self.nbytes or self._budget) // 2,
-            self._step_tokens // 2,
-        )
+        """Start over with less memory and half the tokens a step. False when even one token was too many."""
+        halved = min(self._budget // 2, self.nbytes or self._budget), self._step_tokens // 2
+        possible = self._step_tokens > 1
+        self._budget, self._step_tokens = halved if possible else self._limits  # memory may be free again next time
         self.clear()
-        if self._step_tokens:
-            return True
-        self._step_tokens = 1
-        return False
+        return possible
 
     def leave(self, call: Call) -> None:
         if call in self._rows:

@@ -31,7 +31,7 @@ class Call:
     ) -> None:
         self.adapter, self.version = adapter, adapter.version
         self.settings, self.seed, self.grammar = settings, seed, grammar
-        self.generator = np.random.default_rng(seed % 2**64)
+        self.generator = np.random.default_rng(int(seed) % 2**64)
         self.tokens = list(prompt)
         self.prompt_length = len(prompt)
         self.choices: list[Choice] = []

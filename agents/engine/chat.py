@@ -36,10 +36,10 @@ class Chat:
         self._lock = threading.Lock()
 
         try:
-            self._has_system = "0" in self._frame(["system", "user"])[1::2]
+            self._has_system = "0" in self._frame(_example("system", "user"))[1::2]
         except UsageError:
             self._has_system = False
-        *_, after_reply, _, ending = self._frame(["user", "assistant", "user"])
+        *_, after_reply, _, ending = self._frame(_example("user", "assistant", "user"))
         self._opens_thought = not without_reasoning(f"{ending}speech").endswith("speech")
         end_of_turn = [token for name, token in self._markup.control_ids.items() if after_reply.startswith(name)]
         self.stop_ids = frozenset(
@@ -52,7 +52,7 @@ class Chat:
         if not self._has_system and len(messages) > 1 and messages[0]["role"] == "system":
             joined = f"{messages[0]['content']}\n\n{messages[1]['content']}"
             messages, known = [{"role": "user", "content": joined}, *messages[2:]], known[1:]
-        first, *frame = self._frame([message["role"] for message in messages])
+        first, *frame = self._frame(messages)
         text, gaps, ending = self._markup.markup(first), [], frame[-1]
         for index, after in zip(map(int, frame[::2]), frame[1::2], strict=True):
             if ids := known[index]:
@@ -80,16 +80,23 @@ class Chat:
                     del self._replies[next(iter(self._replies))]
         return text
 
-    def _frame(self, roles: Sequence[str]) -> list[str]:
+    def _frame(self, messages: Sequence[Message]) -> list[str]:
         """The template's own text, in turns with the numbers of the messages that stand between its parts."""
-        places = [{"role": role, "content": f"\ue000{index}\ue001"} for index, role in enumerate(roles)]
+        places = [  # with the outer spaces, which some templates trim
+            {**message, "content": message["content"].replace(message["content"].strip(), f"\ue000{index}\ue001", 1)}
+            for index, message in enumerate(messages)
+        ]
         try:
             text = self._tokenizer.apply_chat_template(
                 places, tokenize=False, add_generation_prompt=True, **self._options
             )
         except TemplateError as error:
-            raise UsageError(f"This model's chat template refuses the roles {', '.join(roles)}: {error}") from error
+            raise UsageError(f"This model's chat template refuses the talk ({error}). Use another model.") from error
         return _PLACE.split(text)
+
+
+def _example(*roles: str) -> list[Message]:
+    return [{"role": role, "content": "text"} for role in roles]
 
 
 def _keys(messages: Sequence[Message], version: int) -> list[int]:

@@ -52,6 +52,7 @@ class Engine:
     def free_cache(self) -> None:
         """Give the cache's memory back, once the calls in flight are done."""
         self._thread.submit(self._path.clear).result()
+        torch.cuda.empty_cache()  # nothing without CUDA
 
     @torch.inference_mode()
     def _serve(self) -> None:
@@ -95,7 +96,7 @@ class Engine:
         calls, logits = self._path.step(list(self._orders))
         if not calls:
             return
-        allowed = [call.grammar.allowed() if call.grammar else None for call in calls]
+        allowed = [call.grammar.allowed if call.grammar else None for call in calls]
         temperatures = [call.settings.temperature for call in calls]
         drawn = draw(logits, allowed, temperatures, [call.generator for call in calls])
         for call, (token, logprob), mask in zip(calls, drawn, allowed, strict=True):

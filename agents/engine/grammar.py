@@ -23,23 +23,27 @@ class Grammar:
 
     def __init__(self, matcher: LLMatcher) -> None:
         self._matcher = matcher
+        self.allowed = b""  # the tokens that may come next, one bit each
 
     @property
     def complete(self) -> bool:
         return self._matcher.is_stopped()
 
-    def allowed(self) -> bytes:
-        """The tokens that may come next, one bit each."""
-        return self._matcher.compute_bitmask()
-
     def advance(self, tokens: list[int]) -> list[int]:
         """Accept these tokens. Returns those that must follow them, which are accepted too."""
-        self._matcher.consume_tokens(tokens)
-        forced = [] if self.complete else self._matcher.compute_ff_tokens()
-        self._matcher.consume_tokens(forced)
+        forced: list[int] = []
+        while self._matcher.consume_tokens(tokens) and not self.complete and (tokens := self._forced()):
+            forced += tokens
         if self._matcher.is_error():
             raise PolicyError(f"The schema's grammar failed: {self._matcher.get_error()}")
         return forced
+
+    def _forced(self) -> list[int]:
+        if tokens := self._matcher.compute_ff_tokens():
+            return tokens
+        self.allowed = self._matcher.compute_bitmask()
+        bits = int.from_bytes(self.allowed, "little")
+        return [bits.bit_length() - 1] if bits.bit_count() == 1 and not self.complete else []
 
 
 class Grammars:

@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.utils.peft_utils import find_adapter_config_file
 
+from social_envs.agents.engine.matmul import store_by_column
 from social_envs.agents.engine.weights import Adapter, LowRank
 from social_envs.core.errors import UsageError
 
@@ -39,7 +40,8 @@ def identity(name: str) -> object:
 
 def load_model(name: str, device: torch.device, dtype: torch.dtype) -> Any:
     model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype, device_map=device, trust_remote_code=False)
-    return model.requires_grad_(False)
+    store_by_column(model.requires_grad_(False))
+    return model
 
 
 def load_tokenizer(name: str, base: str) -> Any:

@@ -40,7 +40,10 @@ class Adapter:
         tensors = [*base, *(tensor for layer in self.layers.values() for tensor in (layer.down, layer.up))]
         # Fused optimisers don't raise torch's count of writes, so a few values are looked at too.
         values = [tensor.flatten()[:8].float() for tensor in tensors if tensor.requires_grad]
-        fingerprint = [tensor._version for tensor in tensors], values and torch.cat(values).tolist()
+        fingerprint = (
+            [tensor.is_inference() or tensor._version for tensor in tensors],
+            values and torch.cat(values).tolist(),
+        )
         if fingerprint != self._fingerprint:
             self.version, self._fingerprint = next(_VERSIONS), fingerprint
 
