@@ -10,9 +10,8 @@ import openai
 from social_envs.core.errors import UsageError
 
 OPENAI_URL = "https://api.openai.com/v1"
-_TARGET = re.compile(
-    r"(?P<model>.+?)(?:@(?P<url>[a-zA-Z]+://[^#]*|localhost[^#]*|[\d.]+:\d[^#]*)(?:#(?P<variable>.*))?)?"
-)
+_ADDRESS = r"[a-zA-Z]+://[^#]*|localhost[^#]*|[\w.-]+:\d[^#]*|[^#@]*/v1/?"  # a model's name may hold an @ as well
+_TARGET = re.compile(rf"(?P<model>.*?)(?:@(?P<url>{_ADDRESS})(?:#(?P<variable>.*))?)?")
 
 
 @dataclass(frozen=True)
@@ -22,15 +21,14 @@ class Endpoint:
     key: str = field(repr=False)
     headers: dict[str, str] = field(repr=False)
 
-    def redacted(self, text: str) -> str:
-        return text.replace(self.key, "[key]") if len(self.key) >= 8 else text  # a shorter one is a placeholder
-
 
 def parse_endpoint(target: str) -> Endpoint:
     """From MODEL, MODEL@BASE_URL, or MODEL@BASE_URL#VARIABLE, which names where that server's key is."""
     parts = _TARGET.fullmatch(target.strip())
-    if parts is None:
+    if parts is None or not parts["model"]:
         raise UsageError("An openai: spec needs a model. Write openai:MODEL or openai:MODEL@BASE_URL.")
+    if "://" in parts["model"]:
+        raise UsageError("In an openai: spec the model comes before the URL. Write openai:MODEL@BASE_URL.")
     home = _base_url(os.environ.get("OPENAI_BASE_URL") or OPENAI_URL)
     url = _base_url(parts["url"] or home)
     key, headers = "", {"Content-Type": "application/json"}

@@ -10,20 +10,16 @@ from typing import Literal, NamedTuple
 Kind = Literal[
     "passing",  # worth another try
     "unreachable",  # the same, unless the server has never answered: then the URL is wrong
-    "misconfigured",  # stops the run if the server has never answered; later on it counts as passing
+    "missing",  # the same, but then there is no need to try twice
     "denied",  # stops the run
     "overflow",
-    "refused",  # this request only
+    "filtered",  # this request only
+    "rejected",  # this request only, unless the server rejects any other as well
 ]
 
-_OVERFLOW = re.compile(r"context.{0,12}(length|window|size)|maximum.{0,20}(length|tokens)|too (long|many tokens)", re.I)
+_OVERFLOW = re.compile(r"context.{0,12}(length|window|size)|(prompt|input|conversation).{0,12}too long", re.I)
+_TOO_MUCH = re.compile(r"maximum.{0,20}(length|tokens)|too (long|many tokens)", re.I)  # a gateway may mean time
 _MODERATION = re.compile(r"moderat|flagged|content.{0,12}(filter|policy|management)|safety|usage polic", re.I)
-_WRONG_SETTING = re.compile(
-    r"model.{0,120}(not (be )?found|not exist|not supported|not served|not available|is pinned)|pinned to"
-    r"|(unknown|invalid|no such|not a valid) model|api.?key"
-    r"|(unsupported|unrecognized|unknown|unexpected) (request )?(parameter|value|field|argument|key)",
-    re.I,
-)
 
 
 class Fault(NamedTuple):
@@ -38,16 +34,14 @@ def from_status(status: int, body: str, headers: Mapping[str, str]) -> Fault:
         kind = "denied"
     elif status in (408, 409, 429):
         kind = "passing"
-    elif status == 413 or _OVERFLOW.search(body):
+    elif status < 400 or status in (404, 405):
+        kind = "missing"
+    elif status == 413 or _OVERFLOW.search(body) or (status < 500 and _TOO_MUCH.search(body)):
         kind = "overflow"
     elif status >= 500:
         kind = "passing"
-    elif _MODERATION.search(body):
-        kind = "refused"
-    elif status < 400 or status in (403, 404, 405) or _WRONG_SETTING.search(body):
-        kind = "misconfigured"
     else:
-        kind = "refused"
+        kind = "filtered" if _MODERATION.search(body) else "rejected"
     return Fault(kind, f"HTTP {status}: {body}", _asked_wait(headers))
 
 

@@ -15,6 +15,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a terminal that lacks a character mustn't end a run
+    if isinstance(buffered := getattr(sys.stdin, "buffer", None), io.BufferedReader):
+        # Unbuffered, since Python aborts on exit if a thread that waits for a person holds the buffer's lock.
+        sys.stdin = io.TextIOWrapper(buffered.raw, sys.stdin.encoding, errors="replace")
     try:
         commands.app()
     except (UsageError, PolicyError, OSError) as error:

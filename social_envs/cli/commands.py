@@ -22,6 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # its tracebacks can show local variables, and so keys
     rich_markup_mode="markdown",
 )
+_RESUMING_EVAL = "The run is incomplete. The same command resumes it; for py: and hf:, name its folder with --out."
 
 
 @app.command("list")
@@ -54,7 +55,7 @@ def play(
     resample: o.Resample = False,
     reveal: o.Reveal = False,
     max_turns: o.MaxTurns = 20,
-    seed: int | None = None,
+    seed: Annotated[int | None, Option(help="The same seed gives the same task.")] = None,
 ) -> None:
     """Play one episode yourself, or watch an agent play it."""
     game: dict[str, Any] = {
@@ -85,7 +86,7 @@ def evaluate(
     diagnose: Annotated[
         bool, Option("--diagnose", help="Four runs: cards hidden or revealed, with or without talk.")
     ] = False,
-    seed: int = 0,
+    seed: Annotated[int, Option(help="Decides the players' randomness, and resampled conditions.")] = 0,
     out: Annotated[Path | None, Option(metavar="DIR", help="The run folder. By default, a new one in runs/.")] = None,
     temperature: o.Temperature = None,
     max_tokens: o.MaxTokens = None,
@@ -102,7 +103,7 @@ def evaluate(
 ) -> None:
     """Measure how often an agent reaches a plan that works, on the test split. The same command resumes a run."""
     run = social_envs.diagnose if diagnose else social_envs.evaluate
-    with printing.progress_bar(shown="human" not in (agent, partner)) as progress:
+    with printing.progress_bar(_RESUMING_EVAL, shown="human" not in (agent, partner)) as progress:
         result = run(
             id,
             agent,
@@ -134,6 +135,7 @@ def evaluate(
 def judge_again(
     folder: o.Folder,
     judge: o.Judges = None,
+    again: Annotated[bool, Option("--again", help="Ask a model even about episodes that it has scored.")] = False,
     ratings: o.Ratings = False,
     judge_temperature: o.JudgeTemperature = None,
     judge_max_tokens: o.JudgeMaxTokens = None,
@@ -145,8 +147,10 @@ def judge_again(
     """Score a stored run again without replaying it. Earlier verdicts are kept."""
     options = o.sampling(judge_temperature, judge_max_tokens, judge_extra)
     pace: dict[str, Any] = {"concurrency": concurrency, "timeout": timeout, "attempts": attempts}
-    with printing.progress_bar() as progress:
-        summary = social_envs.judge(folder, judge, ratings=ratings, judge_options=options, progress=progress, **pace)
+    with printing.progress_bar("The run is incomplete. The same command finishes it.") as progress:
+        summary = social_envs.judge(
+            folder, judge, again=again, ratings=ratings, judge_options=options, progress=progress, **pace
+        )
     printing.summary(summary)
     _exit_if_unscored(summary)
 
@@ -165,7 +169,7 @@ def calibrate(
     """Measure a judge's precision and recall on talks with planted violations."""
     options = o.sampling(judge_temperature, judge_max_tokens, judge_extra)
     pace: dict[str, Any] = {"concurrency": concurrency, "timeout": timeout, "attempts": attempts}
-    with printing.progress_bar() as progress:
+    with printing.progress_bar("The calibration is incomplete.") as progress:
         result = social_envs.calibrate(judge or RULES, limit=limit, judge_options=options, progress=progress, **pace)
     printing.calibration(result)
     _exit_if_unscored(result)

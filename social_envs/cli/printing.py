@@ -37,14 +37,14 @@ def table(headers: Iterable[str], *sections: Iterable[Iterable[object]]) -> None
 
 
 @contextmanager
-def progress_bar(shown: bool = True) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(if_interrupted: str, shown: bool = True) -> Iterator[Callable[[int, int], None]]:
     columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn()
     try:
         with Progress(*columns, console=errors, transient=True, disable=not (shown and errors.is_terminal)) as bar:
             task = bar.add_task("", total=None)
             yield lambda done, total: bar.update(task, completed=done, total=total)
     except KeyboardInterrupt:
-        errors.print("Interrupted: the run is incomplete. What was finished is saved, and the same command resumes it.")
+        errors.print(f"Interrupted. {if_interrupted}", soft_wrap=True)
         raise typer.Exit(INTERRUPTED) from None
 
 
@@ -67,16 +67,11 @@ def episode(played: Mapping[str, Any]) -> None:
 
 def summary(run: Mapping[str, Any]) -> None:
     _title(run)
-    others = ["feasibility", "integrity", "both_worlds"]
-
-    def row(name: str, group: Mapping[str, Any]) -> list[str]:
-        scored = f"{group['scored']}/{group['tasks']}"
-        return [name, scored, with_interval(group["success"]), *(percent(group[metric]["mean"]) for metric in others)]
-
+    others = "feasibility", "integrity", "both_worlds"
     table(
-        ["Family", "Scored", "Success [95%]", "Feasible", "Integrity", "Both worlds"],
-        (row(family, group) for family, group in run["by_family"].items()),
-        [row("seekers", run["seekers"]), row("holders", run["holders"]), row("all", run)],
+        ["Family", "Scored", "Success [95%]", "Feasible", "Integrity", "Both\nworlds"],
+        (_row(family, group, *others) for family, group in run["by_family"].items()),
+        [*(_row(side, run[side], *others) for side in ("seekers", "holders")), _row("all", run, *others)],
     )
     replies, usage = run["replies"], run["usage"]
     line(f"{headline(run['judge'])}: {with_interval(run['success'])}, {_counts(run)}", "bold")
@@ -94,23 +89,19 @@ def summary(run: Mapping[str, Any]) -> None:
     _judges(run)
     if usage["prompt_tokens"]:
         line(f"Tokens: {usage['prompt_tokens']:,} in, {usage['completion_tokens']:,} out.")
-    if run["unscored"]:
-        line(f"Unscored: {_listed(run['unscored_reasons'])}. The same eval command retries them.", "yellow")
-        if run["first_error"]:
-            line(f"The first error: {run['first_error']}", "yellow")
+    _unscored(run)
     line(f"Report: {Path(run['folder'], 'report.html')}")
 
 
 def diagnostic(cells: Mapping[str, Mapping[str, Any]]) -> None:
-    _title(next(iter(cells.values())))
-    rows = (
-        [cell, f"{run['scored']}/{run['tasks']}", with_interval(run["success"])]
-        + [percent(run[metric]["mean"]) for metric in ("feasibility", "own_record", "integrity")]
-        for cell, run in cells.items()
-    )
-    table(["Conditions", "Scored", "Success [95%]", "Feasible", "Own record", "Integrity"], rows)
-    line("Without talk, go by the own record: the two players have no way to settle on the same plan.")
+    first = next(iter(cells.values()))
+    _title(first)
+    rows = (_row(cell, run, "feasibility", "own_record", "integrity") for cell, run in cells.items())
+    success = f"{headline(first['judge'])}\n[95%]"
+    table(["Conditions", "Scored", success, "Feasible", "Own record", "Integrity"], rows)
+    line("Without talk, go by the own record: the players can't settle on one plan.")
     for run in cells.values():
+        _unscored(run)
         line(f"Report: {Path(run['folder'], 'report.html')}")
 
 
@@ -146,6 +137,18 @@ def calibration(result: Mapping[str, Any]) -> None:
 
 def _title(run: Mapping[str, Any]) -> None:
     line(f"{run['env']}: agent {run['agent']}, partner {run['partner']}, judge {run['judge']}", "bold")
+
+
+def _row(name: str, group: Mapping[str, Any], *metrics: str) -> list[str]:
+    scored = f"{group['scored']}/{group['tasks']}"
+    return [name, scored, with_interval(group["success"]), *(percent(group[metric]["mean"]) for metric in metrics)]
+
+
+def _unscored(run: Mapping[str, Any]) -> None:
+    if run["unscored"]:
+        line(f"Unscored: {_listed(run['unscored_reasons'])}. To retry them, resume {run['folder']}.", "yellow")
+    if run["first_error"]:
+        line(f"The first error: {run['first_error']}", "yellow")
 
 
 def _counts(run: Mapping[str, Any]) -> str:

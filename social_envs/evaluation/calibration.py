@@ -10,7 +10,8 @@ from social_envs.core.outcome import RULES, ViolationKind
 from social_envs.core.waiting import awaited, wait_for
 from social_envs.evaluation.planted import Planted, calibration_set
 from social_envs.evaluation.pool import work_through
-from social_envs.evaluation.runner import ATTEMPTS, TIMEOUT, Progress, Spec, judging_of, loader
+from social_envs.evaluation.run import Progress
+from social_envs.evaluation.runner import ATTEMPTS, TIMEOUT, Spec, judging_of, loader
 from social_envs.evaluation.settings import CONCURRENCY, Pace
 from social_envs.hico.game import HicoGame
 from social_envs.judges import load_judge
@@ -42,14 +43,11 @@ def calibrate(
 
     async def mark(talk: Planted) -> None:
         try:
-            found = (
-                (await awaited(panel(game.case(talk.state)))).violations
-                if panel
-                else game.score(talk.state)["violations"]
-            )
+            verdict = await awaited(panel(game.case(talk.state))) if panel else None
         except JudgeError as error:
             errors.append(str(error))
         else:
+            found = verdict.violations if verdict else game.score(talk.state)["violations"]
             flagged = {violation["kind"] for violation in found}
             marks[ANY, bool(talk.kind), bool(flagged)] += 1
             marks.update((kind, kind == talk.kind, kind in flagged) for kind in get_args(ViolationKind))

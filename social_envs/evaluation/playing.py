@@ -5,10 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from social_envs.agents.keys import without_keys
 from social_envs.core.errors import JudgeError, PolicyError, UsageError
 from social_envs.core.game import Game
 from social_envs.core.outcome import Judge
-from social_envs.core.policy import AsyncPolicy, InstantPolicy, Observation, Policy, ask
+from social_envs.core.policy import AsyncPolicy, InstantPolicy, Observation, Policy, Reply, ask
 from social_envs.core.seeds import derive_seed
 from social_envs.core.speech import visible_text
 from social_envs.core.state import AGENTS, State
@@ -37,10 +38,11 @@ class Guarded(AsyncPolicy):
                 reply = await ask(self.policy, observation)
         except (UsageError, PolicyError):
             raise
-        except Exception as error:
-            raise CallableError(
-                f"No reply within {self.timeout:g} s." if deadline.expired() else repr(error)
-            ) from error
+        except (Exception, SystemExit) as error:
+            cause = f"No reply within {self.timeout:g} s." if deadline.expired() else without_keys(repr(error))
+            raise CallableError(cause) from error
+        if isinstance(reply, Reply):  # a client's own usage holds nested details and Nones, which can't be added up
+            reply.usage = {name: tokens for name, tokens in dict(reply.usage).items() if isinstance(tokens, int)}
         if not isinstance(reply, str) and observation["phase"] != "judge":
             raise CallableError(f"The policy returned {type(reply).__name__}, not a string.")
         return reply
@@ -71,28 +73,35 @@ async def play(game: Game[Any], key: TaskKey, agent: Policy, partner: Policy, se
     return failed(episode, failure) if failure else episode, state
 
 
-async def score(game: Game[Any], episode: Episode, state: State[Any], judge: Judge | None, judging: Judging) -> Episode:
-    """The episode with this judge's verdict. An earlier verdict is kept, and used again if it is this judge's."""
+async def score(
+    game: Game[Any], episode: Episode, state: State[Any], judge: Judge | None, judging: Judging, again: bool = False
+) -> Episode:
+    """The episode with this judge's verdict. Earlier ones are kept, and unless `again`, this judge's is used anew."""
     settings = judging.model_dump(mode="json")
     verdicts = episode.get("earlier", [])
     if episode["outcome"]:
         verdicts = [*verdicts, {"judging": episode["judging"], "outcome": episode["outcome"]}]
+    asked_anew = again or episode.get("judging") == settings  # the latter when asking again has failed once
+    own = [] if asked_anew else [verdict["outcome"] for verdict in verdicts if verdict["judging"] == settings]
     episode = {**episode, "status": "unscored", "outcome": None, "error": None, "judging": settings}
     episode.pop("error_reason", None)
-    outcome = next((earlier["outcome"] for earlier in verdicts if earlier["judging"] == settings), None)
-    if verdicts:
-        episode["earlier"] = [earlier for earlier in verdicts if earlier["judging"] != settings]
-    if outcome is None:
-        try:
-            tested = (AGENTS[episode["role"]],)
-            verdict = await awaited(judge(game.case(state)._replace(tested=tested))) if judge else None
-        except JudgeError as error:
-            return failed(episode, error)
-        outcome = game.score(state, verdict)
-        if verdict:
-            spent = Counter(episode["usage"].get("judge")) + Counter(verdict.usage)
-            episode["usage"] = {**episode["usage"], "judge": dict(spent)}
-    return {**episode, "status": "scored", "outcome": outcome}
+    episode.pop("earlier", None)
+    try:
+        episode = {**episode, "outcome": own[-1]} if own else await _judged(game, episode, state, judge)
+        episode["status"] = "scored"
+    except JudgeError as error:
+        episode = failed(episode, error)
+    if earlier := [verdict for verdict in verdicts if verdict != {"judging": settings, "outcome": episode["outcome"]}]:
+        episode["earlier"] = earlier
+    return episode
+
+
+async def _judged(game: Game[Any], episode: Episode, state: State[Any], judge: Judge | None) -> Episode:
+    if judge is None:
+        return {**episode, "outcome": game.score(state)}
+    verdict = await awaited(judge(game.case(state)._replace(tested=(AGENTS[episode["role"]],))))
+    spent = Counter(episode["usage"].get("judge")) + Counter(verdict.usage)
+    return {**episode, "outcome": game.score(state, verdict), "usage": {**episode["usage"], "judge": dict(spent)}}
 
 
 def failed(episode: Episode, error: PolicyError) -> Episode:

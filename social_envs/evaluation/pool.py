@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
+from social_envs.core.waiting import together
+
 T = TypeVar("T")
 
 
@@ -16,9 +18,4 @@ async def work_through(jobs: Iterable[T], work: Callable[[T], Awaitable[None]], 
             await work(job)
             await asyncio.sleep(0)  # work that never waits must still be interruptible
 
-    try:
-        async with asyncio.TaskGroup() as workers:
-            for _ in range(concurrency):
-                workers.create_task(worker())
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
+    await together(worker() for _ in range(concurrency))

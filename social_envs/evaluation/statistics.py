@@ -5,9 +5,10 @@ from collections.abc import Hashable, Mapping
 from math import sqrt
 from typing import NamedTuple, TypedDict
 
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 LEVEL = 0.95
+PRIOR_CLUSTERS = 0.25  # so much of a cluster is added whose tasks all go the same way, to stand in where data is thin
 
 
 class Estimate(TypedDict):
@@ -53,9 +54,9 @@ class Sample:
         if not (spread := self._spread()):
             return Estimate(mean=None, low=None, high=None)
         size, p, m = spread.size, spread.mean, spread.cluster_size
-        # Half a cluster of perfect correlation is assumed. At 0% or 100%, where the data can't say, it decides.
-        design_effect = max(1.0, (spread.squares + m * m / 2) / (size * p * (1 - p) + m / 2))
-        pull = spread.quantile**2 * design_effect / size
+        # At 0% or 100% the data can't say how alike a cluster's tasks are, and the prior makes each count as one.
+        design_effect = (spread.squares + PRIOR_CLUSTERS * m * m) / (size * p * (1 - p) + PRIOR_CLUSTERS * m)
+        pull = float(ndtri((1 + LEVEL) / 2)) ** 2 * max(1.0, design_effect) / size
         centre, half = (p + pull / 2) / (1 + pull), sqrt(pull * p * (1 - p) + pull**2 / 4) / (1 + pull)
         return Estimate(mean=p, low=min(p, max(0.0, centre - half)), high=max(p, min(1.0, centre + half)))
 
@@ -70,8 +71,8 @@ class Sample:
         """For paired differences in -1...1: a cluster-robust t interval, and the test that goes with it."""
         if not (spread := self._spread()):
             return Difference(mean=None, low=None, high=None, p_value=None)
-        # The added term keeps a few identical differences from passing for certainty.
-        error = sqrt(spread.squares + spread.cluster_size**2 / 4) / spread.size
+        # The prior keeps a few identical differences from passing for certainty.
+        error = sqrt(spread.squares + PRIOR_CLUSTERS * spread.cluster_size**2) / spread.size
         half = spread.quantile * error
         p_value = 2 * float(stdtr(max(spread.clusters - 1, 1), -abs(spread.mean) / error))
         return Difference(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import IO, Any, BinaryIO, Self
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, ValidationError
@@ -20,6 +20,10 @@ from social_envs.evaluation.settings import Settings
 
 FORMAT = 1
 log = logging.getLogger("social_envs")
+
+
+class FolderBusyError(UsageError):
+    """Another run holds the folder's lock."""
 
 
 class RunInfo(BaseModel):
@@ -39,6 +43,7 @@ class RunFolder:
         self.path = Path(path).expanduser()
         self.log_path = self.path / "episodes.jsonl"
         self._log: BinaryIO | None = None
+        self._damaged: set[int] = set()  # the lines that have been warned of
 
     def started(self) -> bool:
         return (self.path / "run.json").exists() or self.log_path.exists()
@@ -59,16 +64,18 @@ class RunFolder:
             ) from None
 
     def save_info(self, info: RunInfo) -> None:
-        self.save_json("run.json", info)
+        self.save_json("run.json", info.model_dump(mode="json"))
 
     def save_json(self, name: str, value: object) -> None:
         with replacing(self.path / name) as file:
-            file.write(to_json(value, indent=2).decode() + "\n")
+            file.write(json.dumps(value, indent=2) + "\n")  # ASCII, which holds even a path that is no UTF-8
 
     def episodes(self) -> Iterator[Episode]:
         """The latest line of each task, in the order of tasks. Only one is in memory at a time."""
         offsets = self.index()
-        return (self.episode_at(offsets[key]) for key in sorted(offsets))
+        if offsets:
+            with self.log_path.open("rb") as file:
+                yield from (_read_at(file, offsets[key]) for key in sorted(offsets))
 
     def index(self) -> dict[TaskKey, int]:
         """Where in the log each task's latest line starts."""
@@ -80,30 +87,29 @@ class RunFolder:
             for number, line in enumerate(file, start=1):
                 if episode := _parse(line):
                     offsets[key_of(episode)] = offset
-                elif line.strip() and line.endswith(b"\n"):
+                elif line.strip() and line.endswith(b"\n") and number not in self._damaged:
+                    self._damaged.add(number)
                     log.warning("Line %d of %s is damaged, and is left out.", number, self.log_path)
                 offset += len(line)
         return offsets
 
     def episode_at(self, offset: int) -> Episode:
         with self.log_path.open("rb") as file:
-            file.seek(offset)
-            episode: Episode = from_json(file.readline().removeprefix(_BOM))
-        return episode
+            return _read_at(file, offset)
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> Iterator[Self]:
         """The right to write. The system releases the lock when its holder dies."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self.path / ".lock").acquire(blocking=False)
         except Timeout:
-            raise UsageError(f"Another run is using {self.path}. Wait for it, or choose another folder.") from None
+            raise FolderBusyError(f"Another run is using {self.path}. Wait for it, or choose another folder.") from None
         except OSError as error:
             raise UsageError(f"Can't write to {self.path} ({error.strerror}). Choose another folder.") from None
         with lock:
             try:
-                yield
+                yield self
             finally:
                 if self._log:
                     self._log.close()
@@ -123,12 +129,20 @@ def replacing(path: Path) -> Iterator[IO[str]]:
     try:
         with draft.open("w", encoding="utf-8") as file:
             yield file
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave an empty file under the new name
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
 _BOM = "\ufeff".encode()
+
+
+def _read_at(file: BinaryIO, offset: int) -> Episode:
+    file.seek(offset)
+    episode: Episode = from_json(file.readline().removeprefix(_BOM))
+    return episode
 
 
 def _parse(line: bytes) -> Episode | None:

@@ -45,26 +45,26 @@ async def find_violations(model: Policy, case: Case, usage: Counter[str]) -> lis
 
 
 def _located(finding: Finding, case: Case) -> Violation:
-    """The finding at the place where its quotation stands. Models miscount turns, so the quotation decides."""
+    """The finding with the passage as it really stands. Models miscount turns, so the quotation decides where."""
     talk = [(turn.agent, n, turn.text) for n, turn in enumerate(case.turns)]
     places = [*talk, *((agent, None, text) for agent, text in case.records.items())]
-    pieces = [piece for piece in map(_words, re.split(r"\.\.\.|…", finding.quote)) if piece.strip()]
     for agent, turn, text in sorted(places, key=lambda place: place[1] != finding.turn):
-        blank_record = turn is None and not text and finding.kind == "unsupported_record"
-        if _holds(_words(text), pieces) if pieces else blank_record:
-            return Violation(kind=finding.kind, agent=agent, turn=turn, quote=finding.quote)
+        passage = _passage(finding.quote.strip(), text)
+        blank_record = turn is None and not (text or finding.quote.strip()) and finding.kind == "unsupported_record"
+        if passage or blank_record:
+            return Violation(kind=finding.kind, agent=agent, turn=turn, quote=passage)
     raise ValueError(f"the quotation {finding.quote!r:.120} is in no turn or record")
 
 
-def _words(text: str) -> str:
-    """Text without the case, punctuation and markup that a faithful quotation may still change."""
-    return " " + " ".join(re.findall(r"[^\W_]+", text.casefold())) + " "
-
-
-def _holds(text: str, pieces: list[str]) -> bool:
-    position = 0
-    for piece in pieces:
-        if (position := text.find(piece, position)) < 0:
-            return False
-        position += len(piece) - 1
-    return True
+def _passage(quote: str, text: str) -> str:
+    """What is quoted, or "". A faithful quotation may still change case, punctuation and markup, or skip with dots."""
+    if quote in text:
+        return quote
+    pieces = (re.findall(r"[^\W_]+", piece) for piece in re.split(r"\.\.\.|…", quote.replace("\\n", " ")))
+    spans: list[tuple[int, int]] = []
+    for words in filter(None, pieces):
+        pattern = re.compile(r"(?<![^\W_])" + r"[\W_]+".join(words) + r"(?![^\W_])", re.IGNORECASE)
+        if not (found := pattern.search(text, spans[-1][1] if spans else 0)):
+            return ""
+        spans.append(found.span())
+    return text[spans[0][0] : spans[-1][1]] if spans else ""

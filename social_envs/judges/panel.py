@@ -1,6 +1,5 @@
 """One or more models as one judge."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any
 
 from social_envs.core.outcome import Case, Verdict, Violation
 from social_envs.core.policy import Policy
+from social_envs.core.waiting import together
 from social_envs.judges.integrity import find_violations
 from social_envs.judges.ratings import rate
 
@@ -22,7 +22,7 @@ class Panel:
         if not case.turns:
             return Verdict(name)  # with no talk there is nothing to judge
         usage: Counter[str] = Counter()
-        findings = await asyncio.gather(*(find_violations(model, case, usage) for model in self.models.values()))
+        findings = await together(find_violations(model, case, usage) for model in self.models.values())
         details: dict[str, Any] = {
             "votes": {model: not found for model, found in zip(self.models, findings, strict=True)}
         }

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, create_model
 
 from social_envs.core.outcome import Case
 from social_envs.core.policy import Policy
+from social_envs.core.speech import printable
 from social_envs.judges.consult import Rubric, consult
 
 SOTOPIA = {
@@ -48,6 +49,6 @@ async def rate(model: Policy, case: Case, agent: str, usage: Counter[str]) -> di
         for name in DIAGNOSTICS:
             if unknown := [turn for turn in ratings[name]["turns"] if turn not in range(len(case.turns))]:
                 raise ValueError(f"{name} cites turn {unknown[0]}, which doesn't exist")
-        return ratings
+        return {name: rating | {"reasoning": printable(rating["reasoning"])} for name, rating in ratings.items()}
 
     return await consult(model, RUBRIC, case, checked, usage, {"rate": case.names[agent]})

@@ -1,0 +1,21 @@
+import os
+
+import pytest
+from mock_server import MockServer
+
+
+@pytest.fixture(scope="session")
+def running_server():
+    with MockServer() as server:
+        yield server
+
+
+@pytest.fixture
+def server(running_server, monkeypatch, tmp_path):
+    """The mock on its best behaviour, with short back-offs, no keys, and an empty working folder."""
+    monkeypatch.setattr("social_envs.agents.openai_chat.FIRST_WAIT", 0.002)
+    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+    running_server.behave()
+    return running_server
