@@ -7,7 +7,7 @@ from social_envs import agents, wrappers
 from social_envs.core.errors import JudgeError, PolicyError, UsageError
 from social_envs.core.policy import Reply
 from social_envs.core.registry import ids, register
-from social_envs.factory import make, make_single, scenarios
+from social_envs.factory import make, make_single, make_vec, scenarios
 from social_envs.hico.families import FAMILIES as _FAMILIES
 from social_envs.hico.scenario_files import load_scenarios as validate
 
@@ -32,6 +32,7 @@ __all__ = [
     "judge",
     "make",
     "make_single",
+    "make_vec",
     "play",
     "register",
     "report",

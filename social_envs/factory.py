@@ -48,10 +48,15 @@ def make_single(id: str, partner: str | Policy = agents.DEFAULT_PARTNER, role: i
     _check_role(role)
     game_env = make(id, **options)
     env = SingleAgent(game_env, agents.load(partner), AGENTS[role])
-    arguments = {"id": id, "partner": partner, "role": role, **options}
+    arguments = {"game": id, "partner": partner, "role": role, **options}
     if not any(map(callable, arguments.values())):  # Gymnasium deep-copies a spec, which would copy a whole model
         env.spec = replace(gymnasium.spec(game_env.metadata["name"]), kwargs=arguments)
     return env
+
+
+def from_spec(game: str, **options: Any) -> SingleAgent:
+    """Gymnasium's entry point. Its `make_vec` can't pass on an argument named `id`."""
+    return make_single(game, **options)
 
 
 def make_vec(

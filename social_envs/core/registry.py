@@ -23,7 +23,7 @@ def register(id: str, factory: GameFactory | str) -> None:
     if full_id in _factories:
         raise UsageError(f"{full_id} is registered already. Choose another name or version.")
     _factories[full_id] = partial(pkgutil.resolve_name, factory) if isinstance(factory, str) else lambda: factory
-    gymnasium.register(full_id, entry_point="social_envs:make_single", kwargs={"id": full_id})
+    gymnasium.register(full_id, entry_point="social_envs.factory:from_spec", kwargs={"game": full_id})
 
 
 def ids() -> list[str]:
