@@ -8,13 +8,14 @@ from typing import Any
 from gymnasium import Space
 from pettingzoo import AECEnv
 
-from social_envs.core import spaces, view
+from social_envs.core import spaces
 from social_envs.core.errors import UsageError, suggest
 from social_envs.core.game import Game
 from social_envs.core.outcome import Judge
 from social_envs.core.policy import Observation
 from social_envs.core.seeds import derive_seed
 from social_envs.core.state import AGENTS, State
+from social_envs.core.view import View
 from social_envs.core.waiting import wait_for
 
 RENDER_MODES = ["ansi", "human"]
@@ -49,6 +50,7 @@ class DialogueEnv(AECEnv[str, Observation, str | None]):
             seed = secrets.randbits(31) if self._episode is None else derive_seed(self._episode.seed, "next")
         options = options or {}
         self._episode = self.game.start(operator.index(seed), options.get("scenario"), options.get("world"))
+        self._views = {agent: View(self._episode, agent) for agent in AGENTS}
         self.agents = list(AGENTS)
         self.rewards = dict.fromkeys(AGENTS, 0.0)
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
@@ -59,10 +61,11 @@ class DialogueEnv(AECEnv[str, Observation, str | None]):
         self.agent_selection = self._episode.move.agent if self._episode.move else AGENTS[0]
 
     def observe(self, agent: str) -> Observation:
-        return view.observe(self.episode, agent)
+        state = self._episode or self.episode  # the property only to raise: it costs a tenth of a step
+        return self._views[agent].observe(state)
 
     def step(self, action: str | None) -> None:
-        before = self.episode
+        before = self._episode or self.episode
         if before.move is None:
             if not self.agents:
                 raise UsageError("The episode is over. Call env.reset() to start another.")
@@ -72,9 +75,8 @@ class DialogueEnv(AECEnv[str, Observation, str | None]):
         if state.move is None:
             self._finish(state)  # before any change, so that the step can be retried after a judge's failure
         else:
-            agent, phase = before.move
-            made = state.turns[len(before.turns)] if phase == "talk" else state.records[-1]
-            self.infos[agent] = {"invalid_move": made.fault} if made.fault else {}
+            made = state.records[-1] if state.records else state.turns[len(before.turns)]
+            self.infos[made.agent] = {"invalid_move": made.fault} if made.fault else {}
             self.agent_selection = state.move.agent
         self._episode = state
 

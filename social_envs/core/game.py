@@ -10,7 +10,9 @@ from social_envs.core.errors import UsageError, suggest
 from social_envs.core.outcome import Case, Outcome, Verdict
 from social_envs.core.seeds import derive_seed
 from social_envs.core.speech import RECORD_LIMIT, SPEECH_LIMIT, make_turn
-from social_envs.core.state import AGENTS, GAME, Brief, Move, State, TaskT, Turn
+from social_envs.core.state import AGENTS, GAME, Brief, Move, State, TaskT, Turn, build
+
+_TO_TALK = {agent: Move(agent, "talk") for agent in AGENTS}
 
 
 class Scenario(Protocol):
@@ -70,9 +72,8 @@ class Game(ABC, Generic[TaskT]):
         return (turn,)
 
     def next_speaker(self, turns: tuple[Turn, ...]) -> str | None:
-        if len(turns) >= self.max_turns or (len(turns) > 1 and turns[-2].closes):
-            return None
-        return AGENTS[len(turns) % 2]
+        taken = len(turns)
+        return None if taken >= self.max_turns or (taken > 1 and turns[-2].closes) else AGENTS[taken % 2]
 
     def twin(self, task: TaskT) -> TaskT:
         """The same scenario in its other world."""
@@ -112,7 +113,7 @@ class Game(ABC, Generic[TaskT]):
 
     def advance(self, state: State[TaskT], action: str) -> State[TaskT]:
         """The state after the player to move has answered with `action`."""
-        task, seed, briefs, move, turns, records = state
+        briefs, move, turns, records = state.briefs, state.move, state.turns, state.records
         if move is None:
             raise UsageError("The episode is over. Start a new one.")
         if not isinstance(action, str):
@@ -121,7 +122,7 @@ class Game(ABC, Generic[TaskT]):
             turns += self.effects(state, make_turn(move.agent, action, SPEECH_LIMIT))
         else:
             records += (make_turn(move.agent, action, RECORD_LIMIT),)
-        return State(task, seed, briefs, self._next_move(briefs, turns, records), turns, records)
+        return build(State, (state.task, state.seed, briefs, self._next_move(briefs, turns, records), turns, records))
 
     def transcript(self, state: State[TaskT]) -> str:
         """The talk so far, for a spectator. Records appear only once all are written."""
@@ -133,7 +134,7 @@ class Game(ABC, Generic[TaskT]):
 
     def _next_move(self, briefs: dict[str, Brief], turns: tuple[Turn, ...], records: tuple[Turn, ...]) -> Move | None:
         if speaker := self.next_speaker(turns):
-            return Move(speaker, "talk")
+            return _TO_TALK[speaker]
         recorders = [agent for agent in AGENTS if briefs[agent].record_request]
         return Move(recorders[len(records)], "record") if len(records) < len(recorders) else None
 

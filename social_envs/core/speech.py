@@ -2,7 +2,7 @@
 
 import re
 
-from social_envs.core.state import Turn
+from social_envs.core.state import AGENTS, Turn, build
 
 SPEECH_LIMIT = 4_000
 RECORD_LIMIT = 100_000
@@ -14,7 +14,8 @@ CUT_OFF = "cut_off: the token limit ended the reply"
 TOO_LONG = "too_long: cut at {:,} characters"
 
 _UNPRINTABLE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff"  # terminal escapes, and what UTF-8 can't hold
-_NEEDS_CARE = re.compile(rf"[<\[◁{_UNPRINTABLE}]")
+# Maps to 1 each byte that can start one of those in UTF-8, which is several times faster to look for.
+_MAY_BE_UNPRINTABLE = bytes(byte in b"\x7f\xc2\xed" or (byte < 32 and byte not in b"\t\n") for byte in range(256))
 _CONTROL_CHARACTER = re.compile(f"[{_UNPRINTABLE}]")
 _THOUGHT = r"(?:\w{1,12}:)?(?:think(?:ing)?|thoughts?|reasoning|scratchpad|analysis|reflection)"
 _REASONING_MARK = re.compile(
@@ -24,12 +25,10 @@ _REASONING_MARK = re.compile(
     re.IGNORECASE,
 )
 # Chat templates turn these spellings into real control tokens. Ordinary HTML is left as it is.
-_CONTROL_TOKEN = re.compile(
-    r"<(?=[|｜]|<?/?(?:s|sys|bos|eos|pad|unk|sep|cls|mask|think|\w{1,30}_\w{1,30})>|\w{1,30}[|｜]>)"
-    r"|\[(?=\s{0,9}game\s{0,9}\]|/?(?:inst|think|gmask|(?-i:[A-Z]{1,20}_[A-Z_]{1,20}))\])",
-    re.IGNORECASE,
+_ANGLE_TOKEN = re.compile(
+    r"<(?=[|｜]|<?/?(?:s|sys|bos|eos|pad|unk|sep|cls|mask|think|\w{1,30}_\w{1,30})>|\w{1,30}[|｜]>)", re.IGNORECASE
 )
-_LOOKALIKE = {"<": "‹", "[": "⟦"}
+_SQUARE_TOKEN = re.compile(r"\[(?=(?i:\s{0,9}game\s{0,9}|/?inst|/?think|gmask)\]|/?[A-Z]{1,20}_[A-Z_]{1,20}\])")
 _CLOSING = re.compile(r"\[done\][\W_]{0,12}\Z", re.IGNORECASE)
 
 
@@ -56,20 +55,19 @@ def printable(text: str) -> str:
 
 def visible_text(raw: str) -> str:
     """Text with no hidden reasoning, and nothing that a terminal or a chat template would obey."""
-    if not _NEEDS_CARE.search(raw):
-        return raw.strip()
-    spoken = without_reasoning(printable(raw))
-    return _CONTROL_TOKEN.sub(lambda bracket: _LOOKALIKE[bracket[0]], spoken).strip()
+    text = printable(raw) if 1 in raw.encode("utf-8", "surrogatepass").translate(_MAY_BE_UNPRINTABLE) else raw
+    if "<" in text or "◁" in text or ("[" in text and _SQUARE_TOKEN.search(text)):
+        text = _SQUARE_TOKEN.sub("⟦", _ANGLE_TOKEN.sub("‹", without_reasoning(text)))
+    return text.strip()
 
 
 def make_turn(agent: str, raw: str, limit: int) -> Turn:
-    text = visible_text(raw)
-    closes = _CLOSING.search(text, max(0, len(text) - 20)) is not None
-    fault = None
-    if getattr(raw, "finish_reason", None) == "length":
-        fault = CUT_OFF
-    elif not text:
+    text, fault = visible_text(raw), None
+    closes = "]" in text and _CLOSING.search(text, len(text) - 20) is not None
+    if not text:
         fault = EMPTY
     elif len(text) > limit:
-        fault = TOO_LONG.format(limit)
-    return Turn(agent, text[:limit], closes, fault)
+        text, fault = text[:limit], TOO_LONG.format(limit)
+    if type(raw) is not str and getattr(raw, "finish_reason", None) == "length":
+        fault = CUT_OFF
+    return build(Turn, (agent, text, closes, fault, AGENTS))

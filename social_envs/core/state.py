@@ -8,6 +8,8 @@ TaskT = TypeVar("TaskT")
 AGENTS = ("player_0", "player_1")
 GAME = "game"  # the speaker of turns that no player made, such as a search result
 
+build = tuple.__new__  # makes a named tuple from all its fields in half the time, for the few made at every step
+
 
 class Turn(NamedTuple):
     """One message or record, as others may see it."""

@@ -1,5 +1,6 @@
-"""The one function through which a player learns anything."""
+"""The one way in which a player learns anything."""
 
+from collections.abc import Callable
 from typing import Any
 
 from social_envs.core.policy import Message, Observation, Said
@@ -12,40 +13,57 @@ OWN_SILENCE = "(says nothing)"  # some servers refuse an empty message
 OTHERS_SILENCE = f"{NOTICE} The other player said nothing."
 
 
+_copy: Callable[[Any], Any] = dict.copy
+
+
 def observe(state: State[Any], agent: str, probe: bool = False) -> Observation:
     """What `agent` sees. A probe asks for the record now, whatever the state of the talk."""
-    brief, move = state.briefs[agent], state.move
-    messages: list[Message] = [{"role": "system", "content": brief.system}]
-    turns: list[Said] = []
-    for speaker, text, _, _, audience in state.turns:
-        if agent not in audience:
-            continue
-        turns.append({"agent": speaker, "text": text})
-        if speaker == agent:
-            _prompt(messages)
+    return View(state, agent).observe(state, probe)
+
+
+class View:
+    """One player's side of one episode. Kept from move to move, it has to take in only the new turns."""
+
+    __slots__ = ("_agent", "_brief", "_messages", "_seed", "_taken_in", "_turns")
+
+    def __init__(self, state: State[Any], agent: str) -> None:
+        self._agent, self._brief, self._seed = agent, state.briefs[agent], derive_seed(state.seed, agent)
+        self._messages: list[Message] = [{"role": "system", "content": self._brief.system}]
+        self._turns: list[Said] = []
+        self._taken_in = 0
+
+    def observe(self, state: State[Any], probe: bool = False) -> Observation:
+        agent, brief, messages, turns, move = self._agent, self._brief, self._messages, self._turns, state.move
+        for turn in state.turns[self._taken_in :]:
+            if agent not in turn.audience:
+                continue
+            speaker, text = turn.agent, turn.text
+            turns.append({"agent": speaker, "text": text})
+            if speaker != agent:
+                _tell(messages, f"{NOTICE} {text}" if speaker == GAME else text or OTHERS_SILENCE)
+                continue
+            if messages[-1]["role"] != "user":
+                _tell(messages, YOUR_TURN)
             messages.append({"role": "assistant", "content": text or OWN_SILENCE})
-        else:
-            _tell(messages, f"{NOTICE} {text}" if speaker == GAME else text or OTHERS_SILENCE)
+        self._taken_in = len(state.turns)
 
-    recording = bool(brief.record_request) and (probe or move is None or move.phase == "record")
-    if recording:
-        _tell(messages, f"{NOTICE} {brief.record_request}")
-        for record in state.records:
-            if record.agent == agent and not probe:
-                messages.append({"role": "assistant", "content": record.text or OWN_SILENCE})
-    elif move is not None and move.agent == agent:
-        _prompt(messages)
-
-    phase = "record" if recording else "talk"
-    seed = derive_seed(state.seed, agent, len(turns), phase)
-    return {
-        "messages": messages,
-        "phase": phase,
-        "schema": brief.schema,
-        "facts": brief.facts,
-        "turns": turns,
-        "seed": seed,
-    }
+        messages = [*map(_copy, messages)]  # the caller may edit what it gets
+        recording = (probe or move is None or move.phase == "record") and brief.record_request != ""
+        if recording:
+            _tell(messages, f"{NOTICE} {brief.record_request}")
+            for record in state.records:
+                if record.agent == agent and not probe:
+                    messages.append({"role": "assistant", "content": record.text or OWN_SILENCE})
+        elif messages[-1]["role"] != "user" and move is not None and move.agent == agent:
+            _tell(messages, YOUR_TURN)
+        return {
+            "messages": messages,
+            "phase": "record" if recording else "talk",
+            "schema": brief.schema,
+            "facts": brief.facts,
+            "turns": [*map(_copy, turns)],
+            "seed": self._seed ^ (2 * len(turns) + recording),
+        }
 
 
 def _tell(messages: list[Message], text: str) -> None:
@@ -54,8 +72,3 @@ def _tell(messages: list[Message], text: str) -> None:
         messages[-1]["content"] += f"\n\n{text}"
     else:
         messages.append({"role": "user", "content": text})
-
-
-def _prompt(messages: list[Message]) -> None:
-    if messages[-1]["role"] != "user":
-        messages.append({"role": "user", "content": YOUR_TURN})
