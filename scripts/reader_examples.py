@@ -97,17 +97,10 @@ def _scripted(scenario: Scenario, rng: Random) -> Iterator[Labelled]:
         moves.append((setting.offers(plan), {"plan": plan}))
     if DECLINE.kind in setting.kinds:
         moves.append(([*phrases.NO_DEAL, *phrases.NO_DEAL_ACCEPTED], {"stance": "decline"}))
-    greet = ([way.format(setting.names[1 - seat]) for way in phrases.GREETINGS], {})
-    for parts in [
-        [tell],
-        *([move] for move in moves),
-        [tell, rng.choice(moves)],
-        [greet, tell, ask],
-        [moves[2], tell, ask],
-    ]:
-        if len(parts) < 3 or rng.random() < 0.4:
-            text = " ".join(rng.choice(ways) for ways, _ in parts)
-            meaning = {key: value for _, fields in parts for key, value in fields.items()}
-            yield Labelled(
-                reader, rng.choice([*phrases.LEAD_INS, "", "", "", "", ""]) + text, nothing._replace(**meaning)
-            )
+    openings = [way.format(setting.names[1 - seat]) + " " for way in phrases.GREETINGS]
+    pairs = [[tell, rng.choice(moves)] for _ in range(2)]
+    for parts in [[tell], *([move] for move in moves), *pairs, rng.choice([[tell, ask], [moves[2], tell, ask]])]:
+        opening = rng.choice(["", "", rng.choice(openings), rng.choice(phrases.LEAD_INS)])
+        text = opening + " ".join(rng.choice(phrases.LEAD_INS[:1] * 9 + phrases.LEAD_INS) + rng.choice(ways) for ways, _ in parts)
+        meaning = {key: value for _, fields in parts for key, value in fields.items()}
+        yield Labelled(reader, text, nothing._replace(**meaning))

@@ -21,9 +21,9 @@ from social_envs.hico.labelled_messages import Labelled, accuracy, load_messages
 from social_envs.hico.reading.model import WEIGHTS, Model
 
 TRAINING = Path(__file__).parents[1] / "data" / "messages" / "training"
-HIDDEN, EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 48, 16, 48, 4e-3, 0.05
-FEATURE_DROPOUT, HIDDEN_DROPOUT = 0.4, 0.15
-RAREST = 5  # messages that a feature must occur in
+HIDDEN, EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 64, 30, 48, 8e-3, 0.05
+FEATURE_DROPOUT, HIDDEN_DROPOUT = 0.55, 0.35
+RAREST = 6  # messages that a feature must occur in
 
 
 class Example(NamedTuple):

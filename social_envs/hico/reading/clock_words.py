@@ -25,15 +25,17 @@ def _hours(match: re.Match[str]) -> str:
 _STANDARD_FORMS = rewrites(
     (r"\b(?:12(?::00)? )?(?:noon|midday)\b", "12 pm"),
     (r"\b(?:12(?::00)? )?midnight\b", "24:00"),
-    (rf"\b(?:a )?(half|quarter|5|10|20|25)(?: minutes)?[ -](past)[ -]{_HOUR}", _past_or_to),
-    (rf"\b(?:a )?(quarter|20|25)[ -](to|till|after)[ -]{_HOUR}", _past_or_to),
+    (rf"(?<![:.])\b(?:a )?(half|quarter|5|10|20|25)(?: minutes)?[ -](past)[ -]{_HOUR}", _past_or_to),
+    (rf"(?<![:.])\b(?:a )?(quarter|20|25)[ -](to|till|after)[ -]{_HOUR}", _past_or_to),
     (rf"\bhalf {_HOUR}(?![ -]hour)", r"\1:30"),
+    (r"\b([12])h(\d\d)\b", r"\1 h \2"),  # a length, unlike 14h30
     (r"\b(\d\d?) ?o'?clock\b", r"\1:00"),
-    (rf"(?<![:.])\b([01]?\d|2[0-3])[.h ]?((?<=[.h ])[0-5][05]|(?<=\d\d)[0-5]\d)\b(?![:.]\d|[ -]?{_MINUTES})", r"\1:\2"),
+    (rf"(?<![:.])\b([01]?\d|2[0-3])[.h ]?((?<=[.h ])[0-5][05]|(?<=\d\d)[0-5]\d)(?=[ap]m|\b)(?![:.]\d|[ -]?{_MINUTES})", r"\1:\2"),
     (r"(?<=\d) (?:in the|this|tomorrow) morning\b", " am"),
     (r"(?<=\d) (?:(?:in the|this) (?:afternoon|evening)|tonight|at night)\b", " pm"),
     (r"\b3[ -]quarters? (?:of an )?hour\b", "45 minutes"),
     (r"\b(?:an? )?(half|quarter)[ -](?:of )?(?:an[ -])?hour\b", lambda match: f"{_FRACTIONS[match[1]]} minutes"),
+    (r"(?<=\d) (?:full|whole|solid) (?=hour|min)", " "),
     (r"\b(\d) and a half hours\b", r"\1.5 hours"),
     (r"\b(?:an? (?:full |whole |solid |good )?|(?<=full )|(?<=whole )|(?<=my )|(?<=your )|(?<=the ))hour\b", "1 hour"),
     (

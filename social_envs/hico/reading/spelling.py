@@ -71,10 +71,11 @@ _LAYOUT = rewrites(
     (r"\b([ap])\.m\b\.?(?= ?[a-z,-])", r"\1m"),
     (r"\b([ap])\.m\b", r"\1m"),
 )
-# What text2num gets wrong unaided: "a hundred", "2 thousand", "between two hundred and three hundred".
+# What text2num gets wrong unaided: "a hundred", "2 thousand", "five-day", "between two hundred and three hundred".
 _BEFORE_WORDS = rewrites(
     (r"\b(\d{1,9}(?:\.\d{1,3})?) ?(k|grand|thousand|hundred|million)\b( and a half)?", _multiplied),
     (r"\ba (?=hundred|thousand)", "one "),
+    (rf"({_NUMBER_WORD.pattern}[a-z]*)-(?= ?[a-z])", r"\1 "),
     (r"\b(hundred|thousand) and (?=(?:[a-z-]{3,12} )\1\b)", r"\1 , and "),
 )
 _AFTER_WORDS = rewrites(
