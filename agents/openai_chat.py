@@ -68,6 +68,7 @@ class OpenAIChat(AsyncPolicy):
             if attempt >= self.options.attempts or (self._down and attempt >= FEW_ATTEMPTS):
                 self._down = self._answers == answers_before and result.wait == 0
                 raise PolicyError(f"{self._describe(result)} (gave up after {attempt} attempts)")
+            answers_before = self._answers
             await self._back_off(result, attempt)
         return result
 
@@ -90,11 +91,10 @@ class OpenAIChat(AsyncPolicy):
             raise PolicyError(f"{self._describe(fault)} (it asks to wait {fault.wait:.0f} s; resume after that)")
 
     async def _is_set_up_wrongly(self, fault: Fault, attempt: int) -> bool:
-        if (
-            fault.kind == "rejected"
-        ):  # no wording tells a wrong setting from one unwelcome talk, but a second request does
+        if fault.kind == "rejected":
+            # No wording tells a wrong setting from one unwelcome talk, but a harmless request does.
             async with self._checking:
-                check = None if self._answers else await self._request({"messages": _HARMLESS})
+                check = None if self._answers else await self._request({"messages": _HARMLESS, "seed": 0})
             return isinstance(check, Fault) and check.kind == "rejected" and not self._answers
         tried_enough = attempt >= min(FEW_ATTEMPTS, self.options.attempts)
         return fault.kind == "missing" or (fault.kind == "unreachable" and tried_enough)

@@ -121,7 +121,7 @@ def measure(server, partner, repeats, scratch):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--repeats", type=int, default=5, help="of the 240 test tasks")
+    parser.add_argument("--repeats", type=int, default=4, help="of the 240 test tasks")
     repeats = parser.parse_args().repeats
     print(f"Concurrency {CONCURRENCY}, {1000 * DELAY:.0f} ms a reply.")
     with MockServer() as server:

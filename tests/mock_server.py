@@ -5,6 +5,7 @@ finds nothing. The same request always gets the same reply.
 """
 
 import asyncio
+import gzip
 import json
 import os
 import subprocess
@@ -178,7 +179,10 @@ class Server:
         if isinstance(answer, str):
             return await self.misbehave(answer, request)
         headers = {"Content-Type": "application/json", **answer.get("headers", {})}
-        return web.Response(status=answer["status"], body=answer["body"].replace("$KEY", key).encode(), headers=headers)
+        content = answer["body"].replace("$KEY", key).encode()
+        if headers.get("Content-Encoding") == "gzip":
+            content = gzip.compress(content)
+        return web.Response(status=answer["status"], body=content, headers=headers)
 
     def reply(self, body):
         """Replies are remembered, so that thinking them up costs a timed run nothing."""

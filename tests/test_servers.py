@@ -217,6 +217,19 @@ def test_an_error_that_merely_mentions_a_field_does_not_drop_it(server):
     assert bodies(server)[-1]["seed"] == 7
 
 
+def test_a_compressed_reply_is_read(server):
+    server.behave(then=completion("Voilà.") | {"headers": {"Content-Encoding": "gzip"}})
+    assert model(server)(TALK) == "Voilà."
+
+
+def test_the_environments_proxy_is_used(server, monkeypatch):
+    monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))
+    monkeypatch.setenv("no_proxy", "")
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        assert social_envs.agents.load(f"openai:mock@http://127.0.0.1:{unused.getsockname()[1]}/v1")(TALK) == "OK."
+
+
 def test_extra_fields_cannot_turn_on_streaming(server):
     with pytest.raises(UsageError, match="stream"):
         model(server, extra={"stream": True})

@@ -22,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # its tracebacks can show local variables, and so keys
     rich_markup_mode="markdown",
 )
-_RESUMING_EVAL = "The run is incomplete. The same command resumes it; for py: and hf:, name its folder with --out."
+_RESUMING_EVAL = "The run is incomplete. The same command resumes it; a local model or py: agent needs --out too."
 
 
 @app.command("list")

@@ -37,7 +37,7 @@ class Run:
     def complete(self, keys: Iterable[TaskKey], concurrency: int, progress: Progress | None) -> Summary:
         stored, planned, done = self.folder.index(), sum(self.info.tasks.values()), count(1)
         if stored and self.players:
-            log.warning("Resuming %s, which holds %d of the %d tasks.", self.folder.path, len(stored), planned)
+            log.warning("Resuming %s. Episodes that are scored there aren't played again.", self.folder.path)
 
         async def work(key: TaskKey) -> None:
             await self._do(key, self.folder.episode_at(stored[key]) if key in stored else None)

@@ -190,8 +190,8 @@ def _listed(judge: Spec | Sequence[Spec]) -> list[Spec]:
 
 
 def _names_say_all(*specs: Spec) -> bool:
-    """Code and weights change under the same name, so only a folder that the user names resumes their runs."""
-    return not any(name_of(spec).startswith(("py:", "hf:")) for spec in specs)
+    """Local code and weights change under the same name, so only a folder that the user names resumes their runs."""
+    return all(":" not in name or name.startswith(("scripted:", "openai:")) for name in map(name_of, specs))
 
 
 def _changes(path: Path, settings: Settings) -> dict[str, tuple[Any, Any]]:
