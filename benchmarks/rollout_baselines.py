@@ -69,7 +69,7 @@ class ContinuousBatching:
     def __init__(self, model: Any, **settings: Any) -> None:
         # On a CPU, these are faster than its defaults: small pages share more, and small steps mask less.
         if model.device.type == "cpu":
-            settings = {"page_size": 16, "max_batch_tokens": 256, "num_blocks": 4096} | settings
+            settings = {"page_size": 16, "max_batch_tokens": 64, "num_blocks": 4096} | settings
         self.manager = model.init_continuous_batching(
             GenerationConfig(do_sample=False, eos_token_id=-1), ContinuousBatchingConfig(**settings)
         )

@@ -70,6 +70,15 @@ def test_a_small_memory_budget_changes_no_token(megabytes):
     assert 0 < max(sizes) <= max(megabytes * 1e6, one_row)
 
 
+@pytest.mark.parametrize("megabytes", [0, 0.3, 100])
+def test_replies_that_outgrow_their_rows_go_on_unchanged(megabytes):
+    network = tiny.wordy_model()
+    policy = tiny.policy(network, max_tokens=520, extra={"cache_gb": megabytes / 1000})
+    for reply in together(*(policy.reply(saying("Hi.", seed=seed)) for seed in range(2))):
+        assert len(reply.token_ids) == 520
+        assert_true_to_a_forward_pass(network, reply)
+
+
 def test_the_cache_gives_its_memory_back():
     policy = tiny.policy()
     before = policy(opening(0))

@@ -12,7 +12,7 @@ from social_envs.agents.engine.call import Call, Settings
 from social_envs.agents.engine.plain import Plain
 from social_envs.agents.engine.weights import Adapter, Network
 
-_LOG = logging.getLogger(__name__)
+_LOG = logging.getLogger("social_envs")
 _SPECIAL_ATTENTION = ("softcap", "s_aux", "position_bias", "alibi")
 
 

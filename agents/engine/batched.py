@@ -8,9 +8,11 @@ from torch import Tensor
 
 from social_envs.agents.engine.attention import Piece, Shape, Step
 from social_envs.agents.engine.call import Call
+from social_envs.agents.engine.devices import lazy_zeros
 from social_envs.agents.engine.prefixes import Prefixes
 from social_envs.agents.engine.weights import Network
 
+_HEADROOM = 128  # tokens that the longest call can write before rows have to grow again
 _WORTH_WAITING = 8  # tokens that another call is about to read anyway
 
 
@@ -27,6 +29,10 @@ class Batched:
     @property
     def nbytes(self) -> int:
         return self._cache.nbytes + self._prefixes.nbytes
+
+    @property
+    def _row_length(self) -> int:
+        return self._cache.shape[-2]
 
     def clear(self) -> None:
         self._rows: dict[Call, int] = {}
@@ -73,6 +79,8 @@ class Batched:
 
     def _schedule(self, calls: Sequence[Call]) -> dict[Call, int]:
         """How many tokens each call reads in this step: first those in flight, then newcomers while there is room."""
+        for call in [call for call in self._rows if len(call.tokens) > self._row_length]:
+            self.leave(call)  # it has outgrown its row, and queues for a longer one
         counts, room = {}, self._step_tokens
         waiting = [call for call in calls if call not in self._rows]
         for call in [*sorted(self._rows, key=lambda call: call.unread), *waiting]:
@@ -97,7 +105,7 @@ class Batched:
 
     def _seat(self, call: Call, prefix: list[Tensor], crowd: int) -> bool:
         row = min(set(range(len(self._rows) + 1)) - set(self._rows.values()))
-        if (row >= len(self._cache) or call.longest > self._cache.shape[-2]) and not self._resize(call, row, crowd):
+        if (row >= len(self._cache) or len(call.tokens) > self._row_length) and not self._resize(call, row, crowd):
             return False
         self._rows[call], call.read = row, 0
         for piece in prefix:
@@ -110,12 +118,12 @@ class Batched:
     def _resize(self, call: Call, row: int, crowd: int) -> bool:
         """Make room for one more call. The rows get at most half the budget, but a call alone always gets its row."""
         rows = max([row, *self._rows.values()]) + 1
-        longest = max(other.longest for other in (call, *self._rows))
+        longest = max(len(other.tokens) for other in (call, *self._rows)) + _HEADROOM
         tokens = self._budget // 2 // self._token_bytes
         if self._rows and rows * longest > tokens:
             return False
-        length = max(longest, min(longest * 3 // 2, tokens // rows))  # talks grow, and resizing takes time
-        rows = max(rows, min(max(crowd, len(self._cache), rows * 3 // 2), tokens // length))
+        length = max(longest, min(3 * longest, tokens // max(rows, crowd)))  # talks grow, and resizing takes time
+        rows = max(rows, min(3 * crowd, tokens // length))
         self._prefixes.shrink(self._budget - self._cache.nbytes - rows * length * self._token_bytes)
         old, self._cache = self._cache, self._zeros(rows, length)
         for other, place in self._rows.items():
@@ -129,4 +137,4 @@ class Batched:
     def _zeros(self, rows: int, length: int) -> Tensor:
         layers, kv_heads, _, head_size = self._shape
         model = self._network.model
-        return torch.zeros(rows, layers, 2, kv_heads, length, head_size, dtype=model.dtype, device=model.device)
+        return lazy_zeros((rows, layers, 2, kv_heads, length, head_size), model.dtype, model.device)

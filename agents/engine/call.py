@@ -44,10 +44,6 @@ class Call:
     def unread(self) -> int:
         return len(self.tokens) - self.read
 
-    @property
-    def longest(self) -> int:
-        return min(self.prompt_length + self.settings.max_tokens, self.settings.context)
-
     def choose(self, token: int, logprob: float, allowed: bytes | None) -> None:
         self.choices.append(Choice(len(self.tokens), logprob, allowed))
         self.tokens.append(token)

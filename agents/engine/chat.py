@@ -13,7 +13,7 @@ from social_envs.core.errors import UsageError
 from social_envs.core.policy import Message
 from social_envs.core.speech import without_reasoning
 
-_LOG = logging.getLogger(__name__)
+_LOG = logging.getLogger("social_envs")
 _PLAIN_TEMPLATE = (
     "{% for message in messages %}{{ message.role }}:\n{{ message.content }}{{ eos_token }}{% endfor %}"
     "{% if add_generation_prompt %}assistant:\n{% endif %}"

@@ -1,5 +1,7 @@
 """Where a model runs, in what precision, and with how much memory."""
 
+import math
+import mmap
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,3 +41,11 @@ def cache_budget(device: torch.device) -> int:
     with suppress(OSError, ValueError):  # no container, or one without a limit
         free = min(free, int(_CONTAINER_LIMIT.read_text()) - psutil.Process().memory_info().rss)
     return free // 3
+
+
+def lazy_zeros(shape: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+    """Zeros that, on a CPU, take neither time nor memory until they are written to."""
+    if device.type != "cpu" or not all(shape):
+        return torch.zeros(shape, dtype=dtype, device=device)
+    pages = mmap.mmap(-1, math.prod(shape) * dtype.itemsize, access=mmap.ACCESS_COPY)
+    return torch.frombuffer(pages, dtype=dtype).view(shape)

@@ -109,7 +109,7 @@ class Engine:
                 self._finish(call)
 
     def _recover(self, error: Exception) -> None:
-        if isinstance(error, torch.OutOfMemoryError) or "can't allocate memory" in str(error):
+        if isinstance(error, torch.OutOfMemoryError) or "allocate memory" in str(error):
             if self._path.shrink():
                 for call in [call for call in self._orders if call.finish_reason]:
                     self._finish(call)
