@@ -83,7 +83,7 @@ class Step:
         # The queries that share a key head stand in line as if they were more tokens, so no key is repeated.
         queries = query.reshape(kv_heads, queries_per_head, -1, head_size).transpose(1, 2).index_select(1, self._pad)
         outputs = []
-        for own, (keys, values, mask) in zip(queries.split(self._sizes, 1), self._groups, strict=True):
+        for own, (keys, values, mask) in zip(queries.split_with_sizes(self._sizes, 1), self._groups, strict=True):
             own = own.view(kv_heads, len(keys[layer]), -1, head_size).transpose(0, 1)
             output = scaled_dot_product_attention(own, keys[layer], values[layer], mask, scale=options.get("scaling"))
             outputs.append(output.transpose(0, 1).reshape(kv_heads, -1, queries_per_head, head_size))
