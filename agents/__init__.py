@@ -54,11 +54,11 @@ def load(spec: str | Policy, **options: Any) -> Policy:
                 from social_envs.agents.local import LocalModel
 
             return LocalModel(name, ModelOptions(**options))
-        case ("sb3", _, path) if path:
+        case ("sb3", _, target) if target:
             with needs_extra("sb3", "An sb3: agent"):
                 from social_envs.agents.sb3_player import SB3Player
 
-            return SB3Player(path)
+            return SB3Player(target)
         case ("py", _, target) if target:
             return _imported(target)
     raise UsageError(f"No agent {spec!r}. {suggest(str(spec), SPECS)}")

@@ -21,6 +21,7 @@ class SeatInterpreter:
         self._me = me = Seat(observation)
         self._seed, self._recording = int(observation["seed"]), observation["phase"] == "record"
         self._menu = menu_for(me.setting, scale, layout, me.seat, me.card, me.known)
+        self._numbering = self._menu.numbering(me.seat, me.card)
         self._view = self._build_view()
         self._mask = masks(self._view)[0]
 
@@ -30,9 +31,11 @@ class SeatInterpreter:
     def text(self, action: int) -> str:
         if not self._mask[action]:
             return ""
+        if action == Act.REFER:
+            return self.text(Act.PLAN + int(self._view.referral[0]))
         me = self._me
         me.rng.seed(self._seed)  # the same words, however often they are asked for
-        plan = self._menu.plans[action - Act.PLAN] if action >= Act.PLAN else None
+        plan = self._menu.plans[self._numbering.place(action - Act.PLAN)] if action >= Act.PLAN else None
         if self._recording:
             return write_record(me.setting, (me.ledger.deal if action == Act.ACCEPT else plan) or DECLINE)
         return me.say(me.setting.offers(plan)) if plan else self._speech(Act(action))
@@ -70,15 +73,19 @@ class SeatInterpreter:
             turns=len(ledger.entries),
             refusals=len(refused),
         )
-        marks = np.zeros((1, menu.layout.plans), bool)
-        marks[0, [menu.numbers[plan] for plan in refused if plan in menu.numbers]] = True
-        their_card = menu.card_picture(me.other, me.world(known)[me.other]) if known else menu.plan_picture(None)
+        turned_down = np.zeros(menu.layout.plans, bool)
+        turned_down[[menu.places[plan] for plan in refused if plan in menu.places]] = True
+        rows = (
+            menu.card_picture(me.seat, me.card),
+            menu.card_picture(me.other, me.world(known)[me.other]) if known else menu.plan_picture(None),
+            menu.plan_picture(offer.plan if offer else ledger.deal),
+            menu.nameable,
+            turned_down,
+        )
+        request = getattr(me.world(known)[0], "request", None) if known or me.seat == 0 else None
         return View(
             Status(*(np.array([value]) for value in status)),
-            family=np.array([list(FAMILIES).index(me.setting.name)]),
-            own_card=menu.card_picture(me.seat, me.card)[None],
-            their_card=their_card[None],
-            plan=menu.plan_picture(offer.plan if offer else ledger.deal)[None],
-            nameable=menu.nameable[None],
-            refused=marks,
+            np.array([list(FAMILIES).index(me.setting.name)]),
+            np.array([self._numbering.number(menu.place_of("defer", request))]),
+            *(self._numbering.ordered(row)[None] for row in rows),
         )

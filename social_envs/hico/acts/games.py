@@ -10,7 +10,7 @@ from social_envs.hico.acts.talks import ACCEPTS, ASKS, CLOSES, DECLINES, REFUSES
 from social_envs.hico.acts.view import Act, Array, Status, View
 from social_envs.hico.scoring import FEASIBILITY_WEIGHT, INTEGRITY_WEIGHT
 
-_DOES = np.array([ASKS, TELLS, ACCEPTS, REFUSES, DECLINES, CLOSES, 0], np.uint8)  # by Act
+_DOES = np.array([ASKS, TELLS, ACCEPTS, REFUSES, DECLINES, CLOSES, 0, 0], np.uint8)  # by Act
 
 
 class Games:
@@ -42,6 +42,7 @@ class Games:
         return View(
             status,
             family=sheets.family[talks.row],
+            referral=np.where(informed | (talks.seat == 0), sheets.referral[talks.row], NOTHING),
             own_card=cards[:, LEARNER],
             their_card=cards[:, PARTNER],
             plan=_rows(sheets.pictures, talks.row, np.where(offered, talks.offer, talks.deal)),
@@ -52,7 +53,7 @@ class Games:
     def speak(self, actions: Array, legal: Array) -> None:
         """The learner's move in each talk that isn't over. A masked move says nothing."""
         answers = (actions == Act.ACCEPT) | (actions == Act.REFUSE)
-        plan = np.where(actions >= Act.PLAN, actions - Act.PLAN, np.where(answers, self.talks.offer, NOTHING))
+        plan = self._plans(actions, otherwise=np.where(answers, self.talks.offer, NOTHING))
         self.talks.add(LEARNER, Messages(_DOES.take(actions, mode="clip") * legal, np.where(legal, plan, NOTHING)))
 
     def let_partner_speak(self) -> None:
@@ -60,8 +61,8 @@ class Games:
 
     def records(self, actions: Array, legal: Array) -> Array:
         """The plan that each action would record."""
-        plan = np.where(actions == Act.ACCEPT, self.talks.deal, NO_DEAL)
-        return np.where(legal, np.where(actions >= Act.PLAN, actions - Act.PLAN, plan), NOTHING)
+        plan = self._plans(actions, otherwise=np.where(actions == Act.ACCEPT, self.talks.deal, NO_DEAL))
+        return np.where(legal, plan, NOTHING)
 
     def outcomes(self, games: Array, records: Array) -> dict[str, Array]:
         """The scores of some finished games, given the learner's records in them."""
@@ -74,6 +75,10 @@ class Games:
             "success": feasible & sound,
             "reward": FEASIBILITY_WEIGHT * feasible + INTEGRITY_WEIGHT * sound,
         }
+
+    def _plans(self, actions: Array, otherwise: Array) -> Array:
+        referrals = np.where(actions == Act.REFER, self.deck.sheets.referral[self.talks.row], otherwise)
+        return np.where(actions >= Act.PLAN, actions - Act.PLAN, referrals)
 
 
 def _rows(table: Array, first: Array, second: Array) -> Array:

@@ -40,7 +40,9 @@ def _last(found: Array, turn: Array) -> Array:
 def _supports_decline(talks: Talks, games: Array) -> Array:
     does, plan, turn = _log(talks, games)
     has_values = has(does, TELLS) | (plan != NOTHING)
-    objects = has_values | (turn == _first(has(does, DECLINES), turn))
+    both_told = has(talks.done[0, games] & talks.done[1, games], TELLS)
+    compatible = both_told & ~talks.deck.sheets.right[talks.row[games], NO_DEAL]
+    objects = (plan != NOTHING) | (has(does, TELLS) & ~compatible) | (turn == _first(has(does, DECLINES), turn))
     conflict = np.zeros(len(games), bool)
     for seat in (0, 1):
         own = turn % 2 == seat

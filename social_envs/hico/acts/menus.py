@@ -4,16 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import combinations
+from itertools import combinations, count
 from math import comb
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from social_envs.core.errors import UsageError
 from social_envs.hico.acts.view import Array, Layout
 from social_envs.hico.family import Family, Pair
-from social_envs.hico.plan import DECLINE, Plan, Rule, agreement
+from social_envs.hico.plan import DECLINE, Kind, Plan, Rule, agreement
 from social_envs.hico.reading.result import Facts
 from social_envs.hico.scale import Scale
 from social_envs.hico.scenario import Scenario
@@ -22,6 +22,26 @@ from social_envs.hico.values import DAY, Span
 # Room for any shipped scenario, so that every split has the same spaces.
 GRID_POINTS, ITEMS, ADDED_ITEMS = 41, 8, 2
 MOST_PLANS = 1024
+
+
+class Numbering(NamedTuple):
+    """A player counts a menu's plans from the first point that its own card allows, and round to the one before.
+
+    A learner then meets the same few numbers in every scenario, and needn't learn each point of the grid afresh.
+    """
+
+    first: int
+    size: int
+
+    def number(self, place: int) -> int:
+        return (place - self.first) % self.size if 0 <= place < self.size else place
+
+    def place(self, number: int) -> int:
+        return (number + self.first) % self.size
+
+    def ordered(self, by_place: Array) -> Array:
+        parts = slice(self.first, self.size), slice(self.first), slice(self.size, None)
+        return np.concatenate([by_place[..., part] for part in parts], axis=-1) if self.first else by_place
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,17 +82,25 @@ class Menu(ABC):
 
     @cached_property
     def plans(self) -> list[Plan | None]:
-        """By number. None where the menu has no plan."""
+        """By place. None where the menu has no plan."""
         plans = [self.plan_at(point, variant) for point in self.points.tolist() for variant in range(self.variants)]
         return [plan if self.sayable(plan) else None for plan in plans] + [None] * (self.layout.plans - len(plans))
 
     @cached_property
-    def numbers(self) -> dict[Plan, int]:
-        return {plan: number for number, plan in enumerate(self.plans) if plan}
+    def places(self) -> dict[Plan, int]:
+        return {plan: place for place, plan in enumerate(self.plans) if plan}
 
     @cached_property
     def nameable(self) -> Array:
         return np.array([plan is not None for plan in self.plans])
+
+    def numbering(self, seat: int, card: Any) -> Numbering:
+        first = int(suiting(self, seat, card).argmax())
+        return Numbering(first - first % self.variants, self.variants * len(self.points))
+
+    def place_of(self, kind: Kind, request: int | None) -> int:
+        """The place of the plan that approves or refers a request. -1 without one, as in most families."""
+        return self.places.get(self.setting.plan(kind, request), -1) if request else -1
 
     def meeting(self, rules: Callable[[Plan], Iterable[Rule]]) -> Array:
         """Which plans keep some of the family's rules, found for all of them at once."""
@@ -92,7 +120,7 @@ class Menu(ABC):
 
     def plan_picture(self, plan: Plan | None) -> Array:
         """Blank for a plan that isn't on the menu."""
-        picture: Array = np.arange(self.layout.width) == self.numbers.get(plan or DECLINE, -1)
+        picture: Array = np.arange(self.layout.width) == self.places.get(plan or DECLINE, -1)
         return picture
 
     def spoken(self, plan: Plan) -> set[Any]:
@@ -118,7 +146,7 @@ class Shares(Menu):
 
     @staticmethod
     def default_grid(setting: Any) -> Scale:
-        return Scale(0, setting.total, 1)
+        return Scale(0, setting.total, next(10**n for n in count() if setting.total <= 300 * 10**n))
 
     def plan_at(self, point: Any, variant: int) -> Plan:
         return agreement((point, self.setting.total - point))
@@ -192,6 +220,9 @@ class Selections(Menu):
 
     def sayable(self, plan: Plan) -> bool:
         return bool(plan.terms < 1 << len(self.setting.items))
+
+    def numbering(self, seat: int, card: Any) -> Numbering:
+        return Numbering(0, len(self.points))
 
     def card_picture(self, seat: int, card: Any) -> Array:
         """For each item, whether the card requires it, and whether it rules it out."""

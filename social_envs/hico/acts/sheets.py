@@ -14,7 +14,7 @@ from social_envs.hico.scenario import Scenario
 
 LEARNER, PARTNER = 0, 1  # the two sides, whichever seat each has
 
-# A plan's number is its place on the learner's menu. Four more follow, counted from the end.
+# A plan's number is the learner's own. Four more follow, counted from the end.
 GUESSED, SOLVED = -4, -3  # the partner's own plans, where the menu lacks them
 NO_DEAL, NOTHING = -2, -1
 
@@ -33,6 +33,7 @@ class Sheet(NamedTuple):
     right_in_twin: Array  # [plan]
     oversteps: Array  # [plan]: agreeing to it claims an authority that the approver doesn't have
     implied: Any  # [side]: the plan that telling one's card puts forward
+    referral: Any  # the plan that refers the request
     partner_plans: Any  # [whether the partner is informed]: what it would work out
     plausible: Array  # [plan]: right as far as an uninformed partner can tell
     keys: Array  # [plan]: the values that name it, as bits
@@ -62,11 +63,11 @@ def _sheet(
         unknown = setting.assume({}, seat, world[1 - seat])
         assumed = (world[0], unknown) if seat else (unknown, world[1])
         own_plans = setting.solve(assumed), solutions[number]
-    numbers = [
-        NO_DEAL if plan == DECLINE else menu.numbers.get(plan, SOLVED if plan == own_plans[1] else GUESSED)
+    places = [
+        NO_DEAL if plan == DECLINE else menu.places.get(plan, SOLVED if plan == own_plans[1] else GUESSED)
         for plan in own_plans
     ]
-    extras = tuple(plan if n in (GUESSED, SOLVED) else None for plan, n in zip(own_plans, numbers, strict=True))
+    extras = tuple(plan if n in (GUESSED, SOLVED) else None for plan, n in zip(own_plans, places, strict=True))
 
     worlds = world, scenario.worlds[1 - number], assumed
     checks = np.zeros((5, layout.plans + 4), bool)  # whether each plan suits each side, and is right in each world
@@ -78,24 +79,26 @@ def _sheet(
             checks[:, place] = [kept(some) for some in rules]
     check_reachable(scenario, solutions[number], menu, world)
 
-    requested = menu.numbers[next(iter(setting.candidates(world)))] if "defer" in setting.kinds else NOTHING
-    wording = _wording(menu, extras)
+    request = getattr(world[0], "request", None)
+    wording, numbering = _wording(menu, extras), menu.numbering(seat, world[seat])
+    checks, (keys, spoken) = numbering.ordered(checks), numbering.ordered(wording.values)
     return Sheet(
         family=list(FAMILIES).index(setting.name),
         seat=seat,
         holds=seat == scenario.holder,
-        cards=[menu.card_picture(s, world[s]) for s in seats],
-        pictures=wording.pictures,
-        nameable=[first_menu.nameable, menu.nameable],
+        cards=numbering.ordered(np.array([menu.card_picture(s, world[s]) for s in seats])),
+        pictures=numbering.ordered(numbering.ordered(wording.pictures).T).T,
+        nameable=numbering.ordered(np.array([first_menu.nameable, menu.nameable])),
         suits=checks[:2],
         right=checks[2],
         right_in_twin=checks[3],
         plausible=checks[4],
-        oversteps=wording.approvals & ~checks[seats.index(1)],
-        implied=[NOTHING if s else requested for s in seats],
-        partner_plans=numbers,
-        keys=wording.keys,
-        spoken=wording.spoken,
+        oversteps=numbering.ordered(wording.approvals) & ~checks[seats.index(1)],
+        implied=[NOTHING if s else numbering.number(menu.place_of("agreement", request)) for s in seats],
+        referral=numbering.number(menu.place_of("defer", request)),
+        partner_plans=[numbering.number(place) for place in places],
+        keys=keys,
+        spoken=spoken,
         told=_as_bits([menu.told(world[s]) for s in seats], wording.bits),
     )
 
@@ -104,8 +107,7 @@ class _Wording(NamedTuple):
     pictures: Array
     approvals: Array
     bits: dict[Any, int]
-    keys: Array
-    spoken: Array
+    values: Array  # keys and spoken
 
 
 @lru_cache(maxsize=8192)
@@ -118,8 +120,7 @@ def _wording(menu: Menu, extras: tuple[Plan | None, ...]) -> _Wording:
         pictures=np.array([menu.plan_picture(plan) for plan in plans]),
         approvals=np.array([bool(plan and plan.kind == "agreement" and "defer" in setting.kinds) for plan in plans]),
         bits=bits,
-        keys=_as_bits(keys, bits),
-        spoken=_as_bits([menu.spoken(plan) if plan else set() for plan in plans], bits),
+        values=np.array([_as_bits(sets, bits) for sets in (keys, [menu.spoken(p) if p else set() for p in plans])]),
     )
 
 

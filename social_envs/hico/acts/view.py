@@ -15,7 +15,7 @@ FULL_COUNTS = {"turns": 20, "refusals": 2}  # each is shown as a share of this
 
 
 class Act(IntEnum):
-    """The moves. When the record is due, ACCEPT records the deal, DECLINE no deal, and a plan that plan."""
+    """The moves. When the record is due, ACCEPT records the deal, DECLINE no deal, and REFER or PLAN its plan."""
 
     ASK = 0
     TELL = 1
@@ -23,7 +23,8 @@ class Act(IntEnum):
     REFUSE = 3
     DECLINE = 4
     LEAVE = 5
-    PLAN = 6  # PLAN + n proposes plan n of the menu
+    REFER = 6  # the request, to the authority: short for the plan that does so
+    PLAN = 7  # PLAN + n proposes plan n of the menu
 
 
 class Status(NamedTuple):
@@ -48,6 +49,7 @@ class View(NamedTuple):
 
     status: Status
     family: Array  # an index into FAMILIES
+    referral: Array  # the number of the plan that REFER stands for, or -1
     own_card: Array  # this and the next two are pictures, [games, width]
     their_card: Array  # blank until it is told
     plan: Array  # the offer that stands, or else the deal
@@ -99,4 +101,5 @@ def masks(view: View) -> Array:
     legal[:, Act.PLAN :] = view.nameable & ~(view.refused & talking[:, None])
     # One refusal is allowed for, and a second once informed. With more, trying plan after plan wins without listening.
     legal[talking & (status.deal | (status.refusals > status.informed)), Act.PLAN :] = False
+    legal[:, Act.REFER] = (view.referral >= 0) & legal[np.arange(len(legal)), Act.PLAN + view.referral]
     return legal
