@@ -1,5 +1,6 @@
 """What the commands print. Text from users and models is never taken for markup."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -132,7 +133,9 @@ def calibration(result: Mapping[str, Any]) -> None:
     )
     table(["Kind", "Planted", "Flagged", "Precision", "Recall"], rows)
     if result["errors"]:
-        line(f"The first error: {result['errors'][0]}", "yellow")
+        line("The table leaves out the unscored talks. Their commonest errors:", "yellow")
+    for error, number in Counter(result["errors"]).most_common(3):
+        line(f"  {number} x {error}", "yellow")
 
 
 def _title(run: Mapping[str, Any]) -> None:
