@@ -71,7 +71,7 @@ def _closes_the_list(message: Labelled) -> bool:
     return any(told == "forbidden" and item not in named for item, told in message.meaning.discloses.items())
 
 
-def scripted_messages(rng: Random, rounds: int = 2) -> Iterator[Labelled]:
+def scripted_messages(rng: Random, rounds: int = 1) -> Iterator[Labelled]:
     for scenario in social_envs.scenarios("hico/all", "train"):
         for _ in range(rounds):
             yield from _scripted(scenario.resampled(rng), rng)

@@ -15,13 +15,14 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from phrasebook import phrasebook_messages
 from reader_examples import right_answers, scripted_messages
 
 from social_envs.hico.labelled_messages import Labelled, accuracy, load_messages, meaning_of
 from social_envs.hico.reading.model import WEIGHTS, Model
 
 TRAINING = Path(__file__).parents[1] / "data" / "messages" / "training"
-HIDDEN, EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 64, 30, 48, 8e-3, 0.05
+HIDDEN, EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 64, 24, 48, 8e-3, 0.05
 FEATURE_DROPOUT, HIDDEN_DROPOUT = 0.55, 0.35
 RAREST = 6  # messages that a feature must occur in
 
@@ -141,7 +142,7 @@ if __name__ == "__main__":
     left_out = [path.resolve() for path in parser.parse_args().check]
     torch.set_num_threads(1)
     files = [path for path in sorted(TRAINING.glob("*.jsonl")) if path.resolve() not in left_out]
-    arrays = train([*(message for path in files for message in load_messages(path)), *scripted_messages(Random(0))])
+    arrays = train([*(message for path in files for message in load_messages(path)), *scripted_messages(Random(0)), *phrasebook_messages(Random(0))])
     if left_out:
         check(Model(arrays), [message for path in left_out for message in load_messages(path)])
     else:
