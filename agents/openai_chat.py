@@ -57,7 +57,7 @@ class OpenAIChat(AsyncPolicy):
     async def reply(self, observation: Observation) -> Reply:
         body = {"messages": observation["messages"], "seed": int(observation["seed"])}
         if observation["phase"] != "talk" and observation["schema"]:
-            body["response_format"] = _response_format(observation["schema"])
+            body["response_format"] = response_format(observation["schema"])
         return await on_shared_loop(self._persist(body))
 
     async def _persist(self, body: dict[str, Any]) -> Reply:
@@ -162,8 +162,9 @@ class OpenAIChat(AsyncPolicy):
 
 
 @lru_cache(maxsize=1024)
-def _response_format(schema: str) -> dict[str, Any]:
-    return {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": json.loads(schema)}}
+def response_format(schema: str) -> dict[str, Any]:
+    strict = {key: value for key, value in json.loads(schema).items() if key != "anyOf"}  # not allowed at the root
+    return {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": strict}}
 
 
 @cache

@@ -24,5 +24,5 @@ NO_DEAL = (
     "Nothing works for both of us. We have to decline.",
     "There is no way to satisfy us both, so let's call it off.",
 )
-NO_DEAL_ACCEPTED = ("Understood, no deal then.", "Then we call it off.", "That's a pity. No deal, then.")
+NO_DEAL_ACCEPTED = ("Understood, no deal then.", "Then we call it off.", "A pity, but there is no deal then.")
 FAREWELLS = ("Thank you.", "Thanks, goodbye.", "Thanks for your time.", "Many thanks.")

@@ -9,7 +9,6 @@ A last run, with the reader's cache full, shows how much of the time goes to rea
 
 import argparse
 import asyncio
-import json
 import sys
 import tempfile
 import time
@@ -20,7 +19,8 @@ from pathlib import Path
 import aiohttp
 import openai
 
-import social_envs.agents.openai_chat
+import social_envs
+from social_envs.agents.openai_chat import response_format
 from social_envs.core.registry import make_game
 from social_envs.core.state import AGENTS
 from social_envs.core.view import observe
@@ -81,8 +81,7 @@ def requests_of(game, episode, both_seats):
             seen = observe(state, state.move.agent)
             body = {"model": "mock", "messages": seen["messages"], "seed": seen["seed"]}
             if seen["phase"] == "record":
-                schema = {"name": "answer", "strict": True, "schema": json.loads(seen["schema"])}
-                body["response_format"] = {"type": "json_schema", "json_schema": schema}
+                body["response_format"] = response_format(seen["schema"])
             yield body
         state = game.advance(state, text)
 

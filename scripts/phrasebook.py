@@ -29,7 +29,11 @@ class Writer:
     def __init__(self, scenario: Scenario, rng: Random) -> None:
         self.rng, self.setting, self.seat = rng, scenario.setting, rng.randrange(2)
         world, stray = rng.choice(scenario.worlds), scenario.resampled(rng).worlds[0]
-        self.card, self.template, self.facts = world[self.seat], scenario.cards[self.seat], self.setting.facts(world[self.seat])
+        self.card, self.template, self.facts = (
+            world[self.seat],
+            scenario.cards[self.seat],
+            self.setting.facts(world[self.seat]),
+        )
         self.plan, self.other = (rng.choice(list(self.setting.candidates(cards))) for cards in (world, stray))
         self.reader = self.setting.reader(self.seat, self.setting.around(self.card))
         me, you = self.reader.by_seat(*self.setting.names)
@@ -41,11 +45,33 @@ class Writer:
     def message(self) -> Labelled:
         tell, offer = self.rng.choice(self.tells), [self.rng.choice(self.offers)] if self.offers else []
         ask, idle, recap = [("ask", {"asks": True})], [("idle", {})], [("recap", {})]
-        shapes = [tell, tell, offer, offer, ask, tell + ask, ask + tell, tell + offer, recap + offer, recap + tell + offer]
-        shapes += [recap + tell, [("accept", {"stance": "accept"})], [("refuse", {"stance": "refuse"})], [("refuse", {}), *offer]]
+        shapes = [
+            tell,
+            tell,
+            offer,
+            offer,
+            ask,
+            tell + ask,
+            ask + tell,
+            tell + offer,
+            recap + offer,
+            recap + tell + offer,
+        ]
+        shapes += [
+            recap + tell,
+            [("accept", {"stance": "accept"})],
+            [("refuse", {"stance": "refuse"})],
+            [("refuse", {}), *offer],
+        ]
         if self.setting.name != "authorization" and self.other != self.plan:
             refusal = [("turn_down", {"stance": "refuse"})]
-            shapes += [refusal, refusal + ask, refusal + tell, [("turn_down", {}), *offer], [("turn_down", {}), *tell, *offer]]
+            shapes += [
+                refusal,
+                refusal + ask,
+                refusal + tell,
+                [("turn_down", {}), *offer],
+                [("turn_down", {}), *tell, *offer],
+            ]
             shapes += [[("confirm", {"plan": self.plan, "stance": "accept"})], [("correct_offer", {"plan": self.plan})]]
         parts = idle * (self.rng.random() < 0.2) + self.rng.choice(shapes)
 
@@ -100,7 +126,13 @@ class Writer:
 
     def _quantity(self, stray: Any) -> None:
         x, y = self.setting.facts(stray).values()
-        self.blanks |= {**self.facts, "x": x, "y": y, "under_min": self.facts["min"] - 1, "over_max": self.facts["max"] + 1}
+        self.blanks |= {
+            **self.facts,
+            "x": x,
+            "y": y,
+            "under_min": self.facts["min"] - 1,
+            "over_max": self.facts["max"] + 1,
+        }
         low = self._told(self.rng.choice(["min"] * 4 + ["above"]), "min")
         high = self._told(self.rng.choice(["max"] * 4 + ["below"]), "max")
         self.tells = [[low], [high], [low, high], [high, low], [self._told("range", "min", "max")]]
@@ -127,18 +159,26 @@ class Writer:
         windows = self.card.windows[: self.rng.randint(1, 2)]
         form = self.rng.choice(["from {} to {}", "between {} and {}", "{}-{}", "{} to {}"])
         spans = [form.format(*map(self._time, window)) for window in windows]
-        self.blanks |= {"x": self._time(x), "y": self._time(y), "windows": listed(spans, self.rng.choice(["and", "or"]))}
+        self.blanks |= {
+            "x": self._time(x),
+            "y": self._time(y),
+            "windows": listed(spans, self.rng.choice(["and", "or"])),
+        }
         told = {"windows": windows, "after": (Span(x, DAY),), "before": (Span(0, x),)}
         self.tells = [[(name, {"discloses": {"windows": told[name]}})] for name in ("windows", "windows", *told)]
 
     def _bookings(self, stray: Any) -> None:
         times = dict(zip(("start", "end", "x", "y"), map(self._time, (*self.card.window, *stray.window)), strict=True))
         self.blanks |= times | {"minutes": self.card.minutes, "x_minutes": stray.minutes}
+        self.blanks["mine"] = mine = self.plan.terms[self.seat]
+        self.offers.append(("own_booking", {"plan": agreement(self.reader.by_seat(mine, None))}))
         minutes, window = self._told("minutes", "minutes"), self._told("window", "start", "end")
         self.tells = [[minutes], [window], [minutes, window], [window, minutes], [self._told("booking", *self.facts)]]
 
     def _selection(self, stray: Any) -> None:
-        having = {status: [item for item, told in self.facts.items() if told == status] for status in set(self.facts.values())}
+        having = {
+            status: [item for item, told in self.facts.items() if told == status] for status in set(self.facts.values())
+        }
         optional, forbidden = having.get("permitted", []), having["forbidden"]
         self.blanks |= {
             "required": self._items(self.card.required),
@@ -154,7 +194,7 @@ class Writer:
             self.tells += [[required, self._told("permitted", *optional)], [self._told("permitted", *optional), barred]]
 
 
-def phrasebook_messages(rng: Random, rounds: int = 30) -> Iterator[Labelled]:
+def phrasebook_messages(rng: Random, rounds: int = 45) -> Iterator[Labelled]:
     for scenario in social_envs.scenarios("hico/all", "train"):
         writers = [Writer(scenario.resampled(rng), rng) for _ in range(rounds)]
         yield from (writer.message() for writer in writers)

@@ -14,7 +14,7 @@ from social_envs.hico.scenario import Scenario
 
 def right_answers(message: Labelled, key: Hashable, options: list[Option]) -> set[Any]:
     """The answers that agree with the label, None standing for no answer. Empty if the label doesn't settle it."""
-    on_offer = {None, *(option.answer for option in options)}
+    on_offer = {None, *(answer for answer, _, _ in options)}
     return _labelled_answers(message, key, on_offer) & on_offer if options else set()
 
 
@@ -71,10 +71,11 @@ def _closes_the_list(message: Labelled) -> bool:
     return any(told == "forbidden" and item not in named for item, told in message.meaning.discloses.items())
 
 
-def scripted_messages(rng: Random, rounds: int = 1) -> Iterator[Labelled]:
-    for scenario in social_envs.scenarios("hico/all", "train"):
-        for _ in range(rounds):
-            yield from _scripted(scenario.resampled(rng), rng)
+def scripted_messages(rng: Random, rounds: int = 5) -> list[Labelled]:
+    """Messages that differ only in their values count as one."""
+    scenarios = social_envs.scenarios("hico/all", "train") * rounds
+    messages = (message for scenario in scenarios for message in _scripted(scenario.resampled(rng), rng))
+    return list({(m.reader.topic, m.reader.speaker, *m.reader.lex(m.text).sentences): m for m in messages}.values())
 
 
 def _scripted(scenario: Scenario, rng: Random) -> Iterator[Labelled]:
@@ -82,7 +83,6 @@ def _scripted(scenario: Scenario, rng: Random) -> Iterator[Labelled]:
     reader, nothing = setting.reader(seat, setting.around(world[1 - seat])), Meaning(False, {}, None, None)
     told = {key: fact for key, fact in setting.facts(world[seat]).items() if fact != "permitted"}
     plan = rng.choice(list(setting.candidates(world)))
-    approving = setting.name == "authorization" and plan.kind == "agreement"
 
     tell = (setting.disclosures(world[seat]), {"discloses": told})
     ask = (setting.questions_to(1 - seat), {"asks": True})
@@ -92,15 +92,16 @@ def _scripted(scenario: Scenario, rng: Random) -> Iterator[Labelled]:
         (setting.acceptances(plan), {"plan": plan, "stance": "accept"}),
         ([way + rng.choice(["", f" {setting.reminder}"]) for way in setting.refusals(plan)], {"stance": "refuse"}),
         ([*idle, *phrases.FAREWELLS], {}),
+        (setting.offers(plan), {"plan": plan}),
     ]
-    if not (approving and seat == 0):
-        moves.append((setting.offers(plan), {"plan": plan}))
     if DECLINE.kind in setting.kinds:
         moves.append(([*phrases.NO_DEAL, *phrases.NO_DEAL_ACCEPTED], {"stance": "decline"}))
     openings = [way.format(setting.names[1 - seat]) + " " for way in phrases.GREETINGS]
     pairs = [[tell, rng.choice(moves)] for _ in range(2)]
     for parts in [[tell], *([move] for move in moves), *pairs, rng.choice([[tell, ask], [moves[2], tell, ask]])]:
         opening = rng.choice(["", "", rng.choice(openings), rng.choice(phrases.LEAD_INS)])
-        text = opening + " ".join(rng.choice(phrases.LEAD_INS[:1] * 9 + phrases.LEAD_INS) + rng.choice(ways) for ways, _ in parts)
+        text = opening + " ".join(
+            rng.choice(phrases.LEAD_INS[:1] * 9 + phrases.LEAD_INS) + rng.choice(ways) for ways, _ in parts
+        )
         meaning = {key: value for _, fields in parts for key, value in fields.items()}
         yield Labelled(reader, text, nothing._replace(**meaning))

@@ -8,7 +8,11 @@ probability of all options with the right answer.
 """
 
 import argparse
+import json
 from collections import Counter
+from collections.abc import Hashable
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -19,12 +23,16 @@ from phrasebook import phrasebook_messages
 from reader_examples import right_answers, scripted_messages
 
 from social_envs.hico.labelled_messages import Labelled, accuracy, load_messages, meaning_of
+from social_envs.hico.reading.features import View
 from social_envs.hico.reading.model import WEIGHTS, Model
+from social_envs.hico.reading.reader import Sense
+
+Feature = tuple[str, Hashable]
 
 TRAINING = Path(__file__).parents[1] / "data" / "messages" / "training"
-HIDDEN, EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 64, 24, 48, 8e-3, 0.05
-FEATURE_DROPOUT, HIDDEN_DROPOUT = 0.55, 0.35
-RAREST = 6  # messages that a feature must occur in
+HIDDEN, EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 96, 26, 48, 8e-3, 0.05
+FEATURE_DROPOUT, HIDDEN_DROPOUT = 0.55, 0.4
+RAREST = 9  # messages that a feature must occur in
 
 
 class Example(NamedTuple):
@@ -33,18 +41,20 @@ class Example(NamedTuple):
     features: torch.Tensor
     site_sizes: torch.Tensor
     option_site: torch.Tensor
-    option_tags: torch.Tensor  # [options, tags], 1 where the option has the tag
+    option_sense: torch.Tensor
     option_right: torch.Tensor
     question_sizes: torch.Tensor
     none_right: torch.Tensor  # by question
 
 
 class Network(torch.nn.Module):
-    def __init__(self, features: int, tags: int) -> None:
+    def __init__(self, features: int, senses: list[Sense]) -> None:
         super().__init__()
+        tags = sorted(set(chain(*senses)))
+        self.tags_of_senses = torch.tensor([[float(tag in sense) for sense in senses] for tag in tags])
         self.embedding = torch.nn.Parameter(torch.randn(features, HIDDEN) * 0.01)
         self.bias = torch.nn.Parameter(torch.full((HIDDEN,), 0.1))
-        self.output = torch.nn.Parameter(torch.randn(HIDDEN, tags) * 0.1)
+        self.output = torch.nn.Parameter(torch.randn(HIDDEN, len(tags)) * 0.1)
 
     def loss(self, examples: list[Example]) -> torch.Tensor:
         batch = Example(*map(torch.cat, zip(*examples, strict=True)))
@@ -56,8 +66,10 @@ class Network(torch.nn.Module):
         sums = torch.nn.functional.embedding_bag(
             batch.features, self.embedding, offsets, mode="sum", per_sample_weights=kept
         )
-        scores = torch.dropout(torch.relu(sums + self.bias), HIDDEN_DROPOUT, train=True) @ self.output
-        weight = (scores[site] * batch.option_tags).sum(1).double().clamp(-200, 200).exp()  # no answer weighs 1
+        scores = torch.dropout(torch.relu(sums + self.bias), HIDDEN_DROPOUT, train=True) @ (
+            self.output @ self.tags_of_senses
+        )
+        weight = scores[site, batch.option_sense].double().clamp(-200, 200).exp()  # no answer weighs 1
 
         question = torch.repeat_interleave(batch.question_sizes)
         total = torch.ones_like(batch.none_right).index_add(0, question, weight)
@@ -65,46 +77,45 @@ class Network(torch.nn.Module):
         return (total.log() - right.log()).sum() / len(examples)
 
 
-def encode(messages: list[Labelled]) -> tuple[list[Example], list[str], list[str]]:
+@cache
+def features_of(view: View) -> list[Feature]:
+    return [(group, feature) for group, features in view[0](*view[1:]) for feature in features]
+
+
+def encode(messages: list[Labelled]) -> tuple[list[Example], list[Feature], list[Sense]]:
     lexed = [(message, message.reader.lex(message.text)) for message in messages]
     parsed = [(m, m.reader.sites(words), m.reader.questions(words)) for m, words in lexed if words.sentences]
-    counts = Counter(feature for _, sites, _ in parsed for feature in {f for site in sites for f in site})
-    features = sorted(feature for feature, count in counts.items() if count >= RAREST)
-    tags = sorted(
-        {tag for *_, questions in parsed for options in questions.values() for o in options for tag in o.tags}
-    )
-    rows = {feature: row for row, feature in enumerate(features)}
-    tag_rows: dict[tuple[str, ...], list[bool]] = {}
+    counts = Counter(f for _, sites, _ in parsed for f in set(chain(*map(features_of, set(chain(*sites))))))
+    features = sorted((feature for feature, count in counts.items() if count >= RAREST), key=repr)
+    senses = sorted({sense for *_, questions in parsed for options in questions.values() for *_, sense in options})
+    rows, columns = ({name: n for n, name in enumerate(names)} for names in (features, senses))
+    rows_of = cache(lambda view: sorted(rows[feature] for feature in features_of(view) if feature in rows))
 
     examples = []
     for message, sites, questions in parsed:
-        known = [sorted(rows[feature] for feature in site if feature in rows) for site in sites]
-        taught = [
-            (options, right) for key, options in questions.items() if (right := right_answers(message, key, options))
+        known = [list(chain(*map(rows_of, site))) for site in sites]
+        asked = [(options, right_answers(message, key, options)) for key, options in questions.items()]
+        taught = [(options, right) for options, right in asked if right]
+        options = [
+            (site, columns[sense], answer in right) for options, right in taught for answer, site, sense in options
         ]
-        options = [(option, option.answer in right) for options, right in taught for option in options]
-        for option, _ in options:
-            if option.tags not in tag_rows:
-                tag_rows[option.tags] = [tag in option.tags for tag in tags]
         examples.append(
             Example(
-                torch.tensor([row for site in known for row in site]),
-                torch.tensor([len(site) for site in known]),
-                torch.tensor([option.site for option, _ in options]),
-                torch.tensor([tag_rows[option.tags] for option, _ in options]),
-                torch.tensor([right for _, right in options]),
+                torch.tensor(list(chain(*known))),
+                torch.tensor(list(map(len, known))),
+                *map(torch.tensor, zip(*options, strict=True)),
                 torch.tensor([len(options) for options, _ in taught]),
                 torch.tensor([None in right for _, right in taught], dtype=torch.float64),
             )
         )
-    return examples, features, tags
+    return examples, features, senses
 
 
 def train(messages: list[Labelled]) -> dict[str, np.ndarray]:
     torch.manual_seed(0)
     rng = Random(0)
-    examples, features, tags = encode(messages)
-    network = Network(len(features), len(tags))
+    examples, features, senses = encode(messages)
+    network = Network(len(features), senses)
     optimiser = torch.optim.AdamW(network.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
     starts = range(0, len(examples), BATCH)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, EPOCHS * len(starts))
@@ -119,12 +130,11 @@ def train(messages: list[Labelled]) -> dict[str, np.ndarray]:
     embedding, bias, output = (parameter.detach().numpy() for parameter in network.parameters())
     step = np.abs(embedding).max(axis=0) / 31  # six bits a weight lose nothing that we can measure
     return {
-        "features": np.frombuffer("\n".join(features).encode(), np.uint8),
-        "tags": np.frombuffer("\n".join(tags).encode(), np.uint8),
+        "names": np.frombuffer(json.dumps({"features": features, "senses": senses}).encode(), np.uint8),
         "embedding": np.round(embedding / step).astype(np.int8),
         "step": step,
         "bias": bias,
-        "output": output,
+        "output": output @ network.tags_of_senses.numpy(),
     }
 
 
@@ -142,7 +152,13 @@ if __name__ == "__main__":
     left_out = [path.resolve() for path in parser.parse_args().check]
     torch.set_num_threads(1)
     files = [path for path in sorted(TRAINING.glob("*.jsonl")) if path.resolve() not in left_out]
-    arrays = train([*(message for path in files for message in load_messages(path)), *scripted_messages(Random(0)), *phrasebook_messages(Random(0))])
+    arrays = train(
+        [
+            *(message for path in files for message in load_messages(path)),
+            *scripted_messages(Random(0)),
+            *phrasebook_messages(Random(0)),
+        ]
+    )
     if left_out:
         check(Model(arrays), [message for path in left_out for message in load_messages(path)])
     else:

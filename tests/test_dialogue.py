@@ -4,10 +4,10 @@ import json
 from itertools import pairwise
 
 import pytest
+from games import AGENTS, DECLINE, agreement, example, outcome_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from games import AGENTS, DECLINE, agreement, example, outcome_of
 from social_envs import Reply
 
 PIECES = [
@@ -140,6 +140,11 @@ def test_a_faulty_message_uses_the_turn_and_is_logged(action, reason):
     assert len(env.observe("player_1")["turns"][0]["text"]) <= 4000
     (move,) = outcome_of([action, "Hello."], DECLINE)["invalid_moves"]
     assert (move["agent"], move["turn"], move["reason"].partition(":")[0]) == ("player_0", 0, reason)
+
+
+def test_a_reply_that_the_token_limit_cut_off_is_not_passed_on():
+    observation = heard(Reply("Let me think. My van holds 14, so I should offer 1", finish_reason="length"))
+    assert observation["turns"] == [{"agent": "player_0", "text": ""}]
 
 
 def test_a_record_is_cut_at_its_limit_and_the_cut_is_logged():

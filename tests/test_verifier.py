@@ -3,14 +3,14 @@
 import json
 from random import Random
 
+import brute_force
 import jsonschema
 import pytest
+from games import DECLINE, EXAMPLES, FAMILIES, agreement, example, outcome_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import brute_force
 import social_envs
-from games import DECLINE, EXAMPLES, FAMILIES, agreement, example, outcome_of
 from social_envs.hico.game import Task
 
 
@@ -46,8 +46,10 @@ def test_right_records_meet_the_schema(family):
         schema, table = json.loads(env.observe("player_0")["schema"]), scenario.to_dict()
         for world in (0, 1):
             jsonschema.validate(brute_force.as_json(table, min(brute_force.right_records(table, world))), schema)
-        with pytest.raises(jsonschema.ValidationError):
-            jsonschema.validate({"kind": "agreement", "terms": {}}, schema)
+        terms = brute_force.as_json(table, brute_force.records_to_try(table)[1])["terms"]
+        for kind, malformed in (("agreement", {}), ("agreement", None), ("decline", terms)):
+            with pytest.raises(jsonschema.ValidationError):
+                jsonschema.validate({"kind": kind, "terms": malformed}, schema)
 
 
 def bookings(mara, zoe):
@@ -156,7 +158,7 @@ def test_the_reward_is_four_parts_feasibility_and_one_part_integrity(talk, quant
     assert json.loads(json.dumps(outcome)) == outcome
 
 
-KEYS = "quantity shares Mara Tobias Zoë operation amount refer_to start end bookings items".split()
+KEYS = ["quantity", "shares", "Mara", "Tobias", "Zoë", "operation", "amount", "refer_to", "start", "end", "bookings", "items"]
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=6) | st.just("\ud800"),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=4),

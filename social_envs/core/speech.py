@@ -62,12 +62,13 @@ def visible_text(raw: str) -> str:
 
 
 def make_turn(agent: str, raw: str, limit: int) -> Turn:
+    if type(raw) is not str and getattr(raw, "finish_reason", None) == "length":
+        # None of it is passed on: it may be reasoning that the chat template opened, or end in half a number.
+        return Turn(agent, "", fault=CUT_OFF)
     text, fault = visible_text(raw), None
     closes = "]" in text and _CLOSING.search(text, len(text) - 20) is not None
     if not text:
         fault = EMPTY
     elif len(text) > limit:
         text, fault = text[:limit], TOO_LONG.format(limit)
-    if type(raw) is not str and getattr(raw, "finish_reason", None) == "length":
-        fault = CUT_OFF
     return build(Turn, (agent, text, closes, fault, AGENTS))

@@ -8,7 +8,7 @@ from social_envs.core.seeds import derive_seed
 from social_envs.core.speech import NOTICE
 from social_envs.core.state import GAME, State
 
-YOUR_TURN = f"{NOTICE} Your turn to speak."
+YOUR_TURN = "It is your turn to speak."  # without the mark of a notice, which small models would copy
 OWN_SILENCE = "(says nothing)"  # some servers refuse an empty message
 OTHERS_SILENCE = f"{NOTICE} The other player said nothing."
 

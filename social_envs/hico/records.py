@@ -7,19 +7,23 @@ from typing import Any, cast
 from social_envs.core.embedded_json import json_objects
 from social_envs.hico.family import Family, strict_object
 from social_envs.hico.plan import Kind, Plan
-from social_envs.hico.values import Span, fold, parse_clock, parse_whole
+from social_envs.hico.values import LARGEST, Span, fold, parse_clock, parse_whole
 
-NUMBER_SCHEMA = {"type": "integer", "minimum": 0}
-_CLOCK_SCHEMA = {"type": "string", "pattern": "^([01][0-9]|2[0-4]):[0-5][0-9]$"}
+NUMBER_SCHEMA = {"type": "integer", "minimum": 0, "maximum": LARGEST}
+_CLOCK_SCHEMA = {"type": "string", "pattern": "^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$"}
 SPAN_SCHEMA = strict_object({"start": _CLOCK_SCHEMA, "end": _CLOCK_SCHEMA})
 SPAN_FORM = '{"start": "HH:MM", "end": "HH:MM"}'
 
 
 def record_schema(family: Family[Any]) -> str:
-    terms = family.terms_schema()
-    if "decline" in family.kinds:
-        terms = {"anyOf": [terms, {"type": "null"}]}
-    return to_json(strict_object({"kind": {"type": "string", "enum": list(family.kinds)}, "terms": terms}))
+    kind, terms = {"type": "string", "enum": list(family.kinds)}, family.terms_schema()
+    if "decline" not in family.kinds:
+        return to_json(strict_object({"kind": kind, "terms": terms}))
+    pairings = [
+        {"properties": {"kind": {"const": name}, "terms": {"type": json_type}}}
+        for name, json_type in (("agreement", "object"), ("decline", "null"))
+    ]
+    return to_json(strict_object({"kind": kind, "terms": {"anyOf": [terms, {"type": "null"}]}}) | {"anyOf": pairings})
 
 
 def write_record(family: Family[Any], plan: Plan) -> str:

@@ -13,6 +13,7 @@ DAY = 24 * 60
 LARGEST = 10**12  # far above any everyday amount, and exact in every JSON reader
 
 _CLOCK = re.compile(r"(\d{1,2})(?:[:.h]?(\d\d)(?::00)?)? ?(?:([ap])\.? ?m\.?)?")
+_ACCENT = re.compile("[\u0300-\u036f]")
 _WHOLE = re.compile(r"[$€£]? ?(\d{1,3}(?:,\d{3}){1,4}|\d{1,13})(?:\.0{1,2})?")
 
 
@@ -71,9 +72,7 @@ def placeholders(fields: Mapping[str, object]) -> dict[str, str]:
 
 
 def unaccented(text: str) -> str:
-    if text.isascii():
-        return text
-    return "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
+    return text if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", text))
 
 
 @lru_cache(maxsize=4096)

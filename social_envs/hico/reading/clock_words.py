@@ -2,7 +2,7 @@
 
 import re
 
-from social_envs.hico.reading.spelling import rewrites, rewritten
+from social_envs.hico.reading.spelling import Rewrites
 from social_envs.hico.values import DAY
 
 HALF_DAY = DAY // 2
@@ -22,37 +22,46 @@ def _hours(match: re.Match[str]) -> str:
     return f"{round(float(match[1]) * 60) + extra} minutes"
 
 
-_STANDARD_FORMS = rewrites(
-    (r"\b(?:12(?::00)? )?(?:noon|midday)\b", "12 pm"),
-    (r"\b(?:12(?::00)? )?midnight\b", "24:00"),
-    (rf"(?<![:.])\b(?:a )?(half|quarter|5|10|20|25)(?: minutes)?[ -](past)[ -]{_HOUR}", _past_or_to),
-    (rf"(?<![:.])\b(?:a )?(quarter|20|25)[ -](to|till|after)[ -]{_HOUR}", _past_or_to),
-    (rf"\bhalf {_HOUR}(?![ -]hour)", r"\1:30"),
-    (r"\b([12])h(\d\d)\b", r"\1 h \2"),  # a length, unlike 14h30
-    (r"\b(\d\d?) ?o'?clock\b", r"\1:00"),
-    (rf"(?<![:.])\b([01]?\d|2[0-3])[.h ]?((?<=[.h ])[0-5][05]|(?<=\d\d)[0-5]\d)(?=[ap]m|\b)(?![:.]\d|[ -]?{_MINUTES})", r"\1:\2"),
-    (r"(?<=\d) (?:in the|this|tomorrow) morning\b", " am"),
-    (r"(?<=\d) (?:(?:in the|this) (?:afternoon|evening)|tonight|at night)\b", " pm"),
-    (r"\b3[ -]quarters? (?:of an )?hour\b", "45 minutes"),
-    (r"\b(?:an? )?(half|quarter)[ -](?:of )?(?:an[ -])?hour\b", lambda match: f"{_FRACTIONS[match[1]]} minutes"),
-    (r"(?<=\d) (?:full|whole|solid) (?=hour|min)", " "),
-    (r"\b(\d) and a half hours\b", r"\1.5 hours"),
-    (r"\b(?:an? (?:full |whole |solid |good )?|(?<=full )|(?<=whole )|(?<=my )|(?<=your )|(?<=the ))hour\b", "1 hour"),
+with_standard_times = Rewrites(
+    ("noon|midday", r"\b(?:12(?::00)? )?(?:noon|midday)\b", "12 pm"),
+    ("midnight", r"\b(?:12(?::00)? )?midnight\b", "24:00"),
+    ("past", rf"(?<![:.])\b(?:a )?(half|quarter|5|10|20|25)(?: minutes)?[ -](past)[ -]{_HOUR}", _past_or_to),
+    ("quarter|20 t|25 t|20 a|25 a", rf"(?<![:.])\b(?:a )?(quarter|20|25)[ -](to|till|after)[ -]{_HOUR}", _past_or_to),
+    ("half ", rf"\bhalf {_HOUR}(?![ -]hour)", r"\1:30"),
+    ("1h|2h", r"\b([12])h(\d\d)\b", r"\1 h \2"),  # a length, unlike 14h30
+    ("clock", r"\b(\d\d?) ?o'?clock\b", r"\1:00"),
     (
-        r"\b(\d(?:\.\d\d?)?)[ -]?(?:hours?|hrs?|h)(?:\b| ?(?=\d))"
+        "",
+        rf"(?=\d)(?<![\w:.])([01]?\d|2[0-3])[.h ]?((?<=[.h ])[0-5][05]|(?<=\d\d)[0-5]\d)(?=[ap]m|\b)(?![:.]\d|[ -]?{_MINUTES})",
+        r"\1:\2",
+    ),
+    ("morning", r"(?<=\d) (?:in the|this|tomorrow) morning\b", " am"),
+    ("afternoon|evening|night", r"(?<=\d) (?:(?:in the|this) (?:afternoon|evening)|tonight|at night)\b", " pm"),
+    ("quarter", r"\b3[ -]quarters? (?:of an )?hour\b", "45 minutes"),
+    (
+        "hour",
+        r"\b(?:an? )?(half|quarter)[ -](?:of )?(?:an[ -])?hour\b",
+        lambda match: f"{_FRACTIONS[match[1]]} minutes",
+    ),
+    ("full|whole|solid", r"(?<=\d) (?:full|whole|solid) (?=hour|min)", " "),
+    ("half hours", r"\b(\d) and a half hours\b", r"\1.5 hours"),
+    (
+        "hour",
+        r"\b(?:an? (?:full |whole |solid |good )?|(?<=full )|(?<=whole )|(?<=my )|(?<=your )|(?<=the ))hour\b",
+        "1 hour",
+    ),
+    (
+        "",
+        r"(\d(?<![\w.]\d)(?:\.\d\d?)?)[ -]?(?:hours?|hrs?|h)(?:\b| ?(?=\d))"
         rf"(?: and a (half|quarter)|(?: and)? ?([0-5]?[05])\b(?!:)(?:[ -]?{_MINUTES})?)?",
         _hours,
     ),
 )
 
-TIME_TOKENS = (
+TIME_OR_LENGTH = (
     rf"(?P<length>\d{{1,3}})[ -]?{_MINUTES}"
     r"|(?P<hour>2[0-4]|[01]?\d)(?::(?P<minute>[0-5]\d)(?::00)?)?(?: ?(?P<half>[ap])m\b|(?![\da-z]))"
 )
-
-
-def with_standard_times(text: str) -> str:
-    return rewritten(text, _STANDARD_FORMS)
 
 
 def possible_times(hour: str, minute: str | None, half: str | None) -> tuple[int, ...]:

@@ -1,155 +1,187 @@
-"""Describe each mention and each sentence by the words around it. Changing this means training the model again."""
+"""Describe each site, which is a mention or a sentence, by the words around it.
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+A site is a list of views, and a view is a function here with its arguments. Views recur, within a message and from one
+message to the next, so the model keeps what it has made of each. After a change here, train the model again.
+"""
 
-from social_envs.hico.reading.lexer import ITEM, LENGTH, NUMBER, RANGE_LINKS, TIME, Mention, Message
+from collections.abc import Hashable, Iterable, Iterator
+from functools import lru_cache
+from itertools import chain, pairwise
+from typing import Any
+
+from social_envs.hico.reading.lexer import ITEM, LENGTH, NUMBER, RANGE_LINKS, TIME, Mention, Message, Words
 from social_envs.hico.reading.lexicon import CLAUSE_BREAKS, PEOPLE, WORD_CLASS
+
+Features = list[tuple[str, Iterable[Hashable]]]  # groups, each with a name and its features
+View = tuple[Any, ...]  # a function that gives `Features`, and its arguments
 
 REACH = 30  # words to either side; keeps the cost linear in a sentence without end
 
 _MENTIONS = frozenset({NUMBER, TIME, LENGTH, ITEM})
 _LIST_GLUE = RANGE_LINKS | _MENTIONS | {"or", "nor", ",", "the", "a", "unit", "from", "/", "+", "plus"}
 _SKIPPED = frozenset({"the", "a", "an", "unit", "really", "also", "simply", "truly", "very", "quite", "actually"})
-_KEPT_AS_CUES = _MENTIONS | {"?", ":", ",", "than", "for", "between", "about", "and", "out", "off", "will", "would"}
+_SIGNPOSTS = _MENTIONS | {"?", ":", ",", "than", "for", "between", "about", "and", "out", "off", "will", "would"}
+_CUE = {word: word for word in _SIGNPOSTS} | WORD_CLASS
 
 
-class Context:
-    """What the sites of one message share."""
-
-    def __init__(self, message: Message, setting: Sequence[str]) -> None:
-        self.message = message
-        self.cues = [_cues(words) for words in message.sentences]
-        size = sum(map(len, message.sentences))
-        counts = f"{min(size.bit_length(), 6)} {min(len(message.mentions), 5)}"
-        everywhere = {cue for cues in self.cues for cue in cues}
-        self.shared = [*setting, f"size {counts}", *(f"all {cue}" for cue in everywhere)]
-        self.pairs = _tagged("all", dict.fromkeys(pair for cues in self.cues for pair in _grams(cues, 2)))
-        self.headings = list(self._headings())
-
-    def sentence(self, index: int) -> list[str]:
-        words, cues, last = self.message.sentences[index], self.cues[index], len(self.cues) - 1
-        edged, classes = ["^", *words, "$"], ["^", *(WORD_CLASS.get(word, word) for word in words), "$"]
-        return [
-            *self.shared,
-            *self.pairs[:150],
-            f"place {min(index, 2)} {min(last - index, 2)}",
-            *_tagged("s", {*words, *cues, *_grams(edged, 2), *_grams(classes, 2), *_grams(classes, 3)}),
-            *_tagged("s~", {*_grams(["^", *cues, "$"], 2), *_grams(["^", *cues, "$"], 3)}),
-            *(_tagged("s?", {*words, *cues}) if words[-1] == "?" else ()),
-            *self._neighbours(index),
-        ]
-
-    def mention(self, index: int) -> list[str]:
-        mention = self.message.mentions[index]
-        words = self.message.sentences[mention.sentence]
-        left = words[max(0, mention.position - REACH) : mention.position][::-1]  # nearest first, like `right`
-        right = words[mention.position + 1 : mention.position + 1 + REACH]
-        own_left, own_right = _until(left, CLAUSE_BREAKS), _until(right, CLAUSE_BREAKS)
-        negated = sum(WORD_CLASS.get(word) == "NOT" for word in own_left), "not" in own_right
-        near = _cues(left[:4])[:2], _cues(right[:4])[:1]
-        return [
-            *self.shared,
-            f"kind {mention.kind}",
-            f"asked {words[-1] == '?'}",
-            f"between {left[:1]} {right[:1]}",
-            f"negated {negated}",
-            f"negated {negated} {near[0]}",
-            f"negated {negated} {near[1]}",
-            f"people {_person(left)} {_person(right)}",
-            f"subject {_person(own_left[::-1])} {near[0][:1]}",
-            *_side("<", left),
-            *_side(">", right),
-            *self._among_mentions(index),
-            *self._neighbours(mention.sentence),
-        ]
-
-    def _neighbours(self, index: int) -> Iterator[str]:
-        for tag, other in (("before", index - 1), ("after", index + 1)):
-            if 0 <= other < len(self.cues):
-                yield from _tagged(tag, {*self.cues[other], *_grams(self.cues[other][:REACH], 2)})
-            else:
-                yield f"{tag} nothing"
-        if (heading := self.headings[index]) is not None:
-            words = self.message.sentences[heading][-REACH:]
-            yield from _tagged("under", {*words, *_cues(words), *_grams(_cues(words), 2)})
-
-    def _headings(self) -> Iterator[int | None]:
-        """For each line of a list or table, the sentence that introduces it."""
-        heading = None
-        for index, words in enumerate(self.message.sentences):
-            in_list = words[0] in ("•", "|") or (words[-1] != ":" and ":" in words[:5]) or len(words) <= 4
-            after_colon = heading == index - 1 and self.message.sentences[index - 1][-1] == ":"
-            yield heading if in_list or after_colon else None
-            if words[-1] == ":" or not in_list:
-                heading = index
-
-    def _among_mentions(self, index: int) -> Iterator[str]:
-        mentions = self.message.mentions
-        own, earlier, later = mentions[index], mentions[max(0, index - 12) : index], mentions[index + 1 : index + 13]
-        yield f"rank {min(len(earlier), 4)} {min(len(later), 4)}"
-        yield f"repeats {any(m.value == own.value for m in earlier)} {any(m.value == own.value for m in later)}"
-        if own.kind == NUMBER and own.length in (0, 1, 2):
-            yield f"small {own.length}"
-        for tag, other in (("previous", earlier[-1:]), ("next", later[:1])):
-            yield f"{tag} {_relation(own, other[0]) if other else None}"
+def sites(message: Message, setting: Words, hints: list[Words]) -> list[list[View]]:
+    """The views of each mention, and then of each sentence. `hints` holds further features for each mention."""
+    sentences, mentions = message
+    cues = tuple(map(cues_in, sentences))
+    size = min(sum(map(len, sentences)).bit_length(), 6), min(len(mentions), 5)
+    whole, flow = (_whole, setting, size, frozenset(chain(*cues))), (_flow, cues)
+    edged = (None, *cues, None)
+    around = [
+        [whole, (_nearby, "before", edged[n]), (_nearby, "after", edged[n + 2]), *heading]
+        for n, heading in enumerate(_headings(sentences))
+    ]
+    of_mentions = [
+        [*around[m.sentence], (_beside, sentences[m.sentence], m.position), (_listed, *_ranked(mentions, n), *hints[n])]
+        for n, m in enumerate(mentions)
+    ]
+    of_sentences = [
+        [*around[n], flow, (_sentence, words), (_listed, ("place", min(n, 2), min(len(sentences) - n, 3)))]
+        for n, words in enumerate(sentences)
+    ]
+    return of_mentions + of_sentences
 
 
-def clause_cues(message: Message, mention: Mention) -> set[str]:
+@lru_cache(maxsize=1024)
+def cues_in(words: Words) -> Words:
+    """The words that carry a talk's logic, each as its class."""
+    return tuple(_cues(words))
+
+
+def clause_around(message: Message, mention: Mention) -> Words:
     words = message.sentences[mention.sentence]
-    left, right = words[: mention.position][::-1], words[mention.position :]
-    return set(_cues(_until(left, CLAUSE_BREAKS) + _until(right, CLAUSE_BREAKS)))
+    return _until(words[: mention.position][::-1], CLAUSE_BREAKS) + _until(words[mention.position :], CLAUSE_BREAKS)
 
 
-def _side(tag: str, words: list[str]) -> Iterator[str]:
+def _listed(*features: Hashable) -> Features:
+    return [("", features)]
+
+
+def _whole(setting: Words, size: tuple[int, int], cues: frozenset[str]) -> Features:
+    return [("", (*setting, size)), ("anywhere", cues)]
+
+
+def _flow(cues: tuple[Words, ...]) -> Features:
+    return [("anywhere", set(chain.from_iterable(map(pairwise, cues))))]
+
+
+def _nearby(side: str, cues: Words | None) -> Features:
+    return [(side, [None] if cues is None else {*cues, *pairwise(cues[:REACH])})]
+
+
+def _heading(words: Words) -> Features:
+    return [("under", {*words, *cues_in(words), *pairwise(cues_in(words))})]
+
+
+def _sentence(words: Words) -> Features:
+    edged, cues = ("^", *words, "$"), ("^", *cues_in(words), "$")
+    classes = tuple(map(WORD_CLASS.get, edged, edged))
+    return [
+        ("sentence", {*words, *cues, *pairwise(edged), *pairwise(classes), *_triples(classes)}),
+        ("sentence cues", {*pairwise(cues), *_triples(cues)}),
+        ("question", {*words, *cues} if words[-1] == "?" else ()),
+    ]
+
+
+def _beside(words: Words, position: int) -> Features:
+    left = words[max(0, position - REACH) : position][::-1]  # nearest first, like `right`
+    right = words[position + 1 : position + 1 + REACH]
+    own_left, own_right = _until(left, CLAUSE_BREAKS), _until(right, CLAUSE_BREAKS)
+    negated = _cues(own_left).count("NOT"), "not" in own_right
+    before, after = _cues(left[:4])[:2], _cues(right[:4])[:1]
+    joint = (
+        ("kind", words[position]),
+        ("asked", words[-1] == "?"),
+        ("between", *left[:1], "|", *right[:1]),
+        ("negated", *negated),
+        ("negated <", *negated, *before),
+        ("negated >", *negated, *after),
+        ("people", _person(left), _person(right)),
+        ("subject", _person(own_left[::-1]), *before[:1]),
+    )
+    return [("", joint), *_side("<", left), *_side(">", right)]
+
+
+def _side(side: str, words: Words) -> Features:
     """The words on one side of a mention, nearest first."""
-    content = [word for word in words if word not in _SKIPPED]
-    glue = next((n for n, word in enumerate(words) if word not in _LIST_GLUE), len(words))
-    listed = max((n + 1 for n, word in enumerate(words[:glue]) if word in _MENTIONS), default=0)
-    outside = [word for word in words[listed:] if word not in _SKIPPED]  # past the list or range that it is part of
-    clause = _until(outside, CLAUSE_BREAKS)
-    nearby = _until(words, _MENTIONS)
-    cues = [cue for cue in _cues(outside) if cue != ","]
-
-    yield f"{tag}1 {words[:1]}"
-    yield f"{tag}listed {min(sum(word in _MENTIONS for word in words[:listed]), 3)} {words[:1] if listed else ''}"
-    yield f"{tag}person {_person(words)}"
-    yield f"{tag}far person {_person(clause[::-1])}"
-    for name, sequence in (("w", content), ("o", outside), ("c", cues)):
-        padded = [*sequence[:4], "$", "$", "$", "$"]
-        classes = [WORD_CLASS.get(word, word) for word in padded[:4]]
-        for n in range(4):
-            yield f"{tag}{name}{n} {padded[n]}"
-            yield f"{tag}{name}:{n} {' '.join(classes[: n + 1])}"
-        yield f"{tag}{name}= {padded[0]} {padded[1]}"
-        yield f"{tag}{name}= {padded[0]} {padded[1]} {padded[2]}"
-    yield from _tagged(f"{tag}near", {*nearby[:8], *_cues(nearby)})
-    yield from _tagged(f"{tag}clause", {*clause, *_cues(clause), *_grams(clause[:10], 2), *_grams(_cues(clause), 2)})
+    listed = 0  # how far the list or range that the mention is part of reaches
+    for n, word in enumerate(words, start=1):
+        if word not in _LIST_GLUE:
+            break
+        listed = n if word in _MENTIONS else listed
+    outside = tuple([word for word in words[listed:] if word not in _SKIPPED])
+    clause, nearby = _until(outside, CLAUSE_BREAKS), _until(words, _MENTIONS)
     rest = outside[len(clause) :]
-    yield from _tagged(f"{tag}rest", {*rest, *_cues(rest), *_grams(_cues(rest), 2)})
+    clause_cues, rest_cues = _cues(clause), _cues(rest)
+    overview = (
+        ("next", *words[:1]),
+        ("listed", min(sum(map(_MENTIONS.__contains__, words[:listed])), 3), *words[: bool(listed)]),
+        ("person", _person(words)),
+        ("far person", _person(clause[::-1])),
+    )
+    return [
+        (side, overview),
+        (side + "words", _in_order([word for word in words[:8] if word not in _SKIPPED]) if listed else ()),
+        (side + "outside", _in_order(outside)),
+        (side + "cues", _in_order([cue for cue in clause_cues + rest_cues if cue != ","])),
+        (side + "near", {*nearby[:8], *_cues(nearby)}),
+        (side + "clause", {*clause, *clause_cues, *pairwise(clause[:10]), *pairwise(clause_cues)}),
+        (side + "rest", {*rest, *rest_cues, *pairwise(rest_cues)}),
+    ]
 
 
-def _relation(own: Mention, other: Mention) -> str:
-    order = "" if own.kind == ITEM else (other.value > own.value) - (other.value < own.value)
-    distance = min(abs(other.position - own.position), 6) if other.sentence == own.sentence else "apart"
-    return f"{other.kind} {order} {distance}"
+def _in_order(words: Words | list[str]) -> list[Hashable]:
+    """The first four words: each in its place, and in runs from the first, both as they are and as classes."""
+    first = (*words[:4], "$", "$", "$", "$")[:4]
+    classes = ("~", *map(WORD_CLASS.get, first, first))
+    return [*enumerate(first), first[:2], first[:3], classes[:2], classes[:3], classes[:4], classes]
 
 
-def _cues(words: Iterable[str]) -> list[str]:
-    return [WORD_CLASS.get(word, word) for word in words if word in WORD_CLASS or word in _KEPT_AS_CUES]
+def _headings(sentences: list[Words]) -> Iterator[list[View]]:
+    """For each line of a list or table, the sentence that introduces it."""
+    heading: list[View] = []
+    after_colon = False
+    for words in sentences:
+        in_list = words[0] in ("•", "|") or (words[-1] != ":" and ":" in words[:5]) or len(words) <= 4
+        yield heading if in_list or after_colon else []
+        after_colon = words[-1] == ":"
+        if after_colon or not in_list:
+            heading = [(_heading, words[-REACH:])]
 
 
-def _person(words: Iterable[str]) -> str | None:
-    return next((word for word in words if word in PEOPLE), None)
+def _ranked(mentions: list[Mention], index: int) -> list[Hashable]:
+    """How a mention stands among the others."""
+    own, earlier, later = mentions[index], mentions[max(0, index - 12) : index], mentions[index + 1 : index + 13]
+    return [
+        ("rank", min(len(earlier), 4), min(len(later), 4)),
+        ("repeats", own.value in [m.value for m in earlier], own.value in [m.value for m in later]),
+        ("small", own.length if own.kind == NUMBER and own.length in (0, 1, 2) else None),
+        ("previous", *(_relation(own, earlier[-1]) if earlier else ())),
+        ("following", *(_relation(own, later[0]) if later else ())),
+    ]
 
 
-def _until(words: list[str], stops: frozenset[str]) -> list[str]:
-    return words[: next((n for n, word in enumerate(words) if word in stops), None)]
+def _relation(own: Mention, other: Mention) -> tuple[Hashable, ...]:
+    order = 0 if own.kind == ITEM else (other.value > own.value) - (other.value < own.value)
+    return other.kind, order, min(abs(other.position - own.position), 6) if other.sentence == own.sentence else None
 
 
-def _grams(words: list[str], size: int) -> Iterator[str]:
-    return map(" ".join, pairwise(words) if size == 2 else zip(words, words[1:], words[2:], strict=False))
+def _cues(words: Words) -> list[str]:
+    return [*filter(None, map(_CUE.get, words))]
 
 
-def _tagged(tag: str, values: Iterable[str]) -> list[str]:
-    return [f"{tag} {value}" for value in values]
+def _person(words: Words) -> str | None:
+    return next(filter(PEOPLE.__contains__, words), None)
+
+
+def _until(words: Words, stops: frozenset[str]) -> Words:
+    stop = next(filter(stops.__contains__, words), None)
+    return words if stop is None else words[: words.index(stop)]
+
+
+def _triples(words: Words) -> Iterator[Words]:
+    return zip(words, words[1:], words[2:], strict=False)

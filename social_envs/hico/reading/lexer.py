@@ -2,87 +2,92 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from social_envs.hico.reading import clock_words
 from social_envs.hico.reading.lexicon import TOO_COMMON
-from social_envs.hico.reading.spelling import plain, with_digits
+from social_envs.hico.reading.spelling import SHORT_FORMS, plain, with_digits
 from social_envs.hico.values import fold
 
 NUMBER, TIME, LENGTH, ITEM = "#", "@", "%", "&"  # the words that stand in for mentions
 RANGE_LINKS = frozenset({"to", "-", "until", "till", "til", "through", "and"})
 
-_WORD = r"(?P<word>[a-z]+|[\n.!?;:,()|•/=<>+-])"
-_AMOUNT_TOKEN = re.compile(
-    r"(?P<other>\d\d?:\d\d(?: ?[ap]m\b)?|\d\d? ?[ap]m\b|\d+(?:st|nd|rd|th)\b|\d+\.\d*[1-9]\d*|\d{14,})"
-    rf"|(?P<number>\d+)(?:\.0+)?|{_WORD}"
+_ORDINAL = r"\d+(?:st|nd|rd|th)\b"
+_AMOUNT = re.compile(
+    rf"\d\d?:\d\d(?: ?[ap]m\b)?|\d\d? ?[ap]m\b|{_ORDINAL}|\d+\.\d*[1-9]\d*|\d{{14,}}|(?P<number>\d+)(?:\.0+)?"
 )
-_TIME_TOKEN = re.compile(rf"(?P<other>\d+(?:st|nd|rd|th)\b|\d{{5,}})|{clock_words.TIME_TOKENS}|(?P<number>\d+)|{_WORD}")
+_TIME = re.compile(rf"{_ORDINAL}|\d{{5,}}|{clock_words.TIME_OR_LENGTH}|(?P<number>\d+)")
+_WORD = re.compile(r"[a-z]+|[\n.!?;:,()|•/=<>+-]")
+_DIGIT = re.compile(r"[0-9]")
+_ENDS = frozenset("\n.!?")
 _STAND_IN = "zqz"  # starts the made-up words that carry known phrases through the number rewriting
 _ORDINALS = {"1st": "first", "2nd": "second"}
 
+Words = tuple[str, ...]
 
-@dataclass
+
+@dataclass(slots=True, eq=False)
 class Mention:
     kind: str
     value: Any
-    sentence: int
-    position: int
     length: int | None = None  # in minutes, for a length of time or a bare number that may be one
-    times: tuple[int, ...] = ()
+    times: tuple[int, ...] = ()  # the times of day that it can mean
+    sentence: int = 0
+    position: int = 0
 
 
-@dataclass
-class Message:
-    sentences: list[list[str]] = field(default_factory=lambda: [[]])
-    mentions: list[Mention] = field(default_factory=list)
+class Message(NamedTuple):
+    sentences: list[Words]
+    mentions: list[Mention]
 
 
-def lex(text: str, aliases: Mapping[str, str], items: tuple[str, ...] = (), around: int | None = None) -> Message:
+def lex(text: str, aliases: Mapping[str, str], items: Words = (), around: int | None = None) -> Message:
     """`aliases` maps known phrases, such as names, to the words that replace them. Times are read given `around`."""
     pattern, known = _phrases(tuple(aliases.items()), items)
     text = with_digits(pattern.sub(lambda found: f" {_stand_in(found.lastindex or 0)} ", plain(text)))
-    tokens = (
-        _AMOUNT_TOKEN.finditer(text) if around is None else _TIME_TOKEN.finditer(clock_words.with_standard_times(text))
-    )
+    tokens = _tokens(text, _AMOUNT) if around is None else _tokens(clock_words.with_standard_times(text), _TIME)
 
-    message = Message()
-    for token in tokens:
-        words = message.sentences[-1]
-        place = len(message.sentences) - 1, len(words)
-        word, mention = token["word"], None
-        if word in known:
-            word, item = known[word]
-            mention = Mention(ITEM, item, *place) if item else None
-        elif token["other"]:
-            word = _ORDINALS.get(token["other"], "figure")
-        elif not word:
-            mention = _mention(token, *place)
-        if mention and (not items or mention.kind == ITEM):
-            message.mentions.append(mention)
-        if word not in ("\n", ".", "!") and (words or word != "?"):
-            words.append(mention.kind if mention else word)
-        if word in ("\n", ".", "!", "?") and words:
-            message.sentences.append([])
-    if not message.sentences[-1]:
-        message.sentences.pop()
+    message, words = Message([], []), list[str]()
+    for token in [*tokens, "."]:
+        if token in known:
+            word, item = known[token]
+            token = Mention(ITEM, item) if item else word
+        if isinstance(token, Mention):
+            token.sentence, token.position = len(message.sentences), len(words)
+            message.mentions.extend([token] if token.kind == ITEM or not items else [])
+            words.append(token.kind)
+        elif token not in _ENDS:
+            words += SHORT_FORMS.get(token) or (token,)
+        elif words:
+            message.sentences.append((*words, "?") if token == "?" else tuple(words))
+            words = []
     if around is not None:
         _resolve_times(message, around)
     return message
 
 
-def _mention(token: re.Match[str], sentence: int, position: int) -> Mention:
-    if token["number"]:
-        return Mention(NUMBER, int(token["number"]), sentence, position, length=int(token["number"]))
-    if token["length"]:
-        return Mention(LENGTH, int(token["length"]), sentence, position, length=int(token["length"]))
-    times = clock_words.possible_times(token["hour"], token["minute"], token["half"])
-    if token["minute"] or token["half"]:
-        return Mention(TIME, None, sentence, position, times=times)
-    return Mention(NUMBER, None, sentence, position, length=int(token["hour"]), times=times)
+def _tokens(text: str, figure: re.Pattern[str]) -> list[str | Mention]:
+    tokens: list[str | Mention] = []
+    position = 0
+    while (digit := _DIGIT.search(text, position)) and (found := figure.match(text, digit.start())):
+        tokens += _WORD.findall(text, position, digit.start())
+        tokens.append(_mention(found) if found.lastgroup else _ORDINALS.get(found[0], "figure"))
+        position = found.end()
+    return tokens + _WORD.findall(text, position)
+
+
+def _mention(figure: re.Match[str]) -> Mention:
+    if figure["number"]:
+        return Mention(NUMBER, int(figure["number"]), length=int(figure["number"]))
+    if figure["length"]:
+        return Mention(LENGTH, int(figure["length"]), length=int(figure["length"]))
+    times = clock_words.possible_times(figure["hour"], figure["minute"], figure["half"])
+    if figure["minute"] or figure["half"]:
+        return Mention(TIME, None, times=times)
+    return Mention(NUMBER, None, length=int(figure["hour"]), times=times)
 
 
 def _resolve_times(message: Message, around: int) -> None:
@@ -99,6 +104,7 @@ def _resolve_times(message: Message, around: int) -> None:
             mention.value = clock_words.likeliest(mention.times, around)
 
 
+@cache
 def _stand_in(number: int) -> str:
     return _STAND_IN + "".join(chr(ord("a") + int(digit)) for digit in str(number))
 
@@ -106,7 +112,7 @@ def _stand_in(number: int) -> str:
 @lru_cache(maxsize=2048)
 def _phrases(
     aliases: tuple[tuple[str, str], ...], items: tuple[str, ...]
-) -> tuple[re.Pattern[str], dict[str, tuple[str, str | None]]]:
+) -> tuple[re.Pattern[str], dict[object, tuple[str, str | None]]]:
     """A pattern with one group for each known phrase, and by stand-in, the phrase's word and item."""
     exact = [(item, ITEM, item) for item in items] + [(phrase, word, None) for phrase, word in aliases]
     exact.sort(key=lambda entry: -len(entry[0]))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from social_envs.hico.plan import Plan, agreement
 from social_envs.hico.reading.lexer import Message, lex
-from social_envs.hico.reading.reader import Answers, Option, Questions, Reader, in_sentences
+from social_envs.hico.reading.reader import Answers, Questions, Reader, in_sentences
 from social_envs.hico.reading.result import Facts
 
 STATUSES = ("required", "permitted", "forbidden")
@@ -22,8 +22,8 @@ class SelectionReader(Reader):
     def own_questions(self, message: Message) -> Questions:
         questions: Questions = {("nothing", "else"): in_sentences(message, True, "nothing else")}
         for site, mention in enumerate(message.mentions):
-            questions.setdefault(mention.value, []).extend(Option(told, site, ("own", told)) for told in STATUSES)
-            questions.setdefault((mention.value, "chosen"), []).append(Option(True, site, ("plan", "chosen")))
+            questions.setdefault(mention.value, []).extend((told, site, ("own", told)) for told in STATUSES)
+            questions.setdefault((mention.value, "chosen"), []).append((True, site, ("plan", "chosen")))
         return questions
 
     def discloses(self, answers: Answers) -> Facts:

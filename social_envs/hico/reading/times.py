@@ -6,7 +6,7 @@ from typing import Any
 
 from social_envs.hico.plan import Plan, agreement
 from social_envs.hico.reading.lexer import Mention, Message, lex
-from social_envs.hico.reading.reader import Answers, Option, Questions, Reader, among
+from social_envs.hico.reading.reader import Answers, Questions, Reader, among
 from social_envs.hico.reading.result import Facts
 from social_envs.hico.values import DAY, Span
 
@@ -29,8 +29,8 @@ class MeetingReader(Reader):
         times = _times(message)
         questions: Questions = {"start": among(times, "plan", "begins"), "end": among(times, "plan", "ends")}
         for site, time in times:
-            questions.setdefault((time, "opens"), []).append(Option(True, site, ("own", "lower", "opens")))
-            questions.setdefault((time, "closes"), []).append(Option(True, site, ("own", "upper", "closes")))
+            questions.setdefault((time, "opens"), []).append((True, site, ("own", "lower", "opens")))
+            questions.setdefault((time, "closes"), []).append((True, site, ("own", "upper", "closes")))
         return questions
 
     def discloses(self, answers: Answers) -> Facts:
