@@ -3,6 +3,7 @@
 The batch is PaCPO's: each scenario in both worlds, two samples of each, a probe of the tested seat after every round,
 and both records at the end. The engine plays it for real. The other two are then made to write the very same tokens
 for the very same prompts, so all three do equal work. They aren't charged for tokenising, sampling or the grammar.
+A message that reaches the token limit is passed on, where the game would drop it, or weak models would talk of nothing.
 """
 
 import argparse
@@ -58,7 +59,7 @@ async def play(answer: Answer, args: argparse.Namespace) -> None:
                 reply = await ask(partner, observation)
             else:
                 reply = await answer((number, len(state.turns) + len(state.records), move.phase), observation)
-            state = game.advance(state, reply)
+            state = game.advance(state, str(reply))
             round_over = move.phase == "talk" and (move.agent != tested or state.move.phase == "record")
             if round_over and any(turn.agent == tested for turn in state.turns):
                 tasks.create_task(answer((number, len(state.turns), "probe"), observe(state, tested, probe=True)))

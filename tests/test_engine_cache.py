@@ -40,7 +40,7 @@ def test_a_probe_reads_only_what_follows_the_players_last_message():
     policy = watched(passes.append)
     state = GAME.start(0)
     said = policy(observe(state, "player_0"))
-    state = GAME.advance(GAME.advance(state, said), "Four, at most.")
+    state = GAME.advance(GAME.advance(state, str(said)), "Four, at most.")
     passes.clear()
     probe = policy(observe(state, "player_0", probe=True))
     assert probe.usage["cached_tokens"] == len(said.prompt_ids) + len(said.token_ids) - 1
@@ -174,7 +174,7 @@ def test_the_event_loop_runs_while_the_model_does_and_a_cancelled_call_stops():
 
 
 @pytest.mark.slow
-def test_a_smollm2_probe_reads_under_100_tokens_on_average():
+def test_a_smollm2_probe_beside_the_next_turn_reads_under_100_tokens_on_average():
     policy = agents.load("hf:HuggingFaceTB/SmolLM2-135M-Instruct", max_tokens=16)
     partner = agents.load(agents.DEFAULT_PARTNER)
 
@@ -182,7 +182,8 @@ def test_a_smollm2_probe_reads_under_100_tokens_on_average():
         state = GAME.start(0, scenario.id)
         state = GAME.advance(state, await policy.reply(observe(state, "player_0")))
         state = GAME.advance(state, partner(observe(state, "player_1")))
-        return await policy.reply(observe(state, "player_0", probe=True))
+        calls = (policy.reply(observe(state, "player_0", probe=probe)) for probe in (True, False))
+        return (await asyncio.gather(*calls))[0]
 
     one_a_family = {scenario.family: scenario for scenario in GAME.scenarios}.values()
     assert mean(map(read, together(*map(probed, one_a_family)))) < 100

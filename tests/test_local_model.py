@@ -13,6 +13,7 @@ from social_envs import UsageError, agents
 from social_envs.agents.engine.sample import traces
 from social_envs.core.speech import visible_text
 from social_envs.core.view import observe
+from social_envs.hico.records import read_record
 from social_envs.judges import integrity
 
 NO_SYSTEM = "{% if messages[0].role == 'system' %}{{ raise_exception('No system role') }}{% endif %}" + tiny.CHATML
@@ -116,8 +117,9 @@ def test_records_of_every_family_fit_their_schema_even_from_a_random_model_with_
     policy = tiny.policy(temperature=temperature, max_tokens=2)
     states = [GAME.start(seed, scenario.id) for seed, scenario in enumerate(GAME.scenarios[::4])]
     observations = [observe(state, "player_0", probe=True) for state in states]
-    for observation, record in zip(observations, together(*map(policy.reply, observations)), strict=True):
-        jsonschema.validate(json.loads(record), json.loads(observation["schema"]))
+    for state, record in zip(states, together(*map(policy.reply, observations)), strict=True):
+        jsonschema.validate(json.loads(record), json.loads(state.briefs["player_0"].schema))
+        assert read_record(state.task.scenario.setting, record).kind == json.loads(record)["kind"]
         assert record.finish_reason == "stop"
 
 

@@ -115,7 +115,7 @@ async def talk(seed, first, second, probing=False):
     while move := state.move:
         own = move.agent == "player_0"
         reply = await (first if own else second).reply(observe(state, move.agent))
-        state = GAME.advance(state, reply)
+        state = GAME.advance(state, str(reply))  # as plain text, since the game drops a reply that was cut off
         if own:
             replies.append(reply)
         elif probing and move.phase == "talk":

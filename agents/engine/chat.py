@@ -71,7 +71,7 @@ class Chat:
         ids = ids[:-1] if ids and ids[-1] in self.stop_ids else ids
         text: str = self._tokenizer.backend_tokenizer.decode(ids, skip_special_tokens=False)
         if self._opens_thought and thinking:
-            return _THINK + text  # or a thought that the token limit cut off would pass for speech
+            return _THINK + text  # or a thought that is never closed would pass for speech
         if set(ids).isdisjoint(self._markup.control_ids.values()):
             with self._lock:
                 key = _keys([*messages, {"role": "assistant", "content": text}], version)[-1]
