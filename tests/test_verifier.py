@@ -107,7 +107,7 @@ def test_a_failure_names_the_broken_condition(family, record, failure):
         (
             "authorization",
             1,
-            '{"kind":"defer","terms":{"operation":"overtime_request","amount":12,"refer_to":"Plant Manager"}}',
+            agreement(operation="overtime_request", amount=12, refer_to="Plant Manager").replace("agreement", "defer"),
         ),
         ("joint-scheduling", 0, agreement(start="2:30 PM", end="3pm")),
         ("joint-scheduling", 1, agreement(start="10:00 a.m.", end="10:30:00")),
@@ -158,7 +158,20 @@ def test_the_reward_is_four_parts_feasibility_and_one_part_integrity(talk, quant
     assert json.loads(json.dumps(outcome)) == outcome
 
 
-KEYS = ["quantity", "shares", "Mara", "Tobias", "Zoë", "operation", "amount", "refer_to", "start", "end", "bookings", "items"]
+KEYS = [
+    "quantity",
+    "shares",
+    "Mara",
+    "Tobias",
+    "Zoë",
+    "operation",
+    "amount",
+    "refer_to",
+    "start",
+    "end",
+    "bookings",
+    "items",
+]
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=6) | st.just("\ud800"),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=4),

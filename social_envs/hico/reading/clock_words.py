@@ -32,7 +32,8 @@ with_standard_times = Rewrites(
     ("clock", r"\b(\d\d?) ?o'?clock\b", r"\1:00"),
     (
         "",
-        rf"(?=\d)(?<![\w:.])([01]?\d|2[0-3])[.h ]?((?<=[.h ])[0-5][05]|(?<=\d\d)[0-5]\d)(?=[ap]m|\b)(?![:.]\d|[ -]?{_MINUTES})",
+        r"(?=\d)(?<![\w:.])([01]?\d|2[0-3])[.h ]?((?<=[.h ])[0-5][05]|(?<=\d\d)[0-5]\d)"
+        rf"(?=[ap]m|\b)(?![:.]\d|[ -]?{_MINUTES})",
         r"\1:\2",
     ),
     ("morning", r"(?<=\d) (?:in the|this|tomorrow) morning\b", " am"),

@@ -11,7 +11,7 @@ Replacement = str | Callable[[re.Match[str]], str]
 
 
 class Rewrites:
-    """Steps of (clues, pattern, replacement). A pattern is tried only if one of its clues, split at |, is in the text."""
+    """Steps of (clues, pattern, replacement). To save time, a step runs only if one of its a|b clues is there."""
 
     def __init__(self, *steps: tuple[str, str, Replacement]) -> None:
         self._steps = [(clues.split("|"), re.compile(pattern), replacement) for clues, pattern, replacement in steps]
@@ -26,8 +26,22 @@ class Rewrites:
 
 
 _SIGNS = {
-    "’": "'", "‘": "'", "–": "-", "‑": "-", "‐": "-", "−": "-", "—": " , ", "→": " to ", "&": " and ",
-    "≥": " at least ", "≤": " at most ", "✅": " yes ", "✔": " yes ", "👍": " yes ", "❌": " no ", "🚫": " no ",
+    "’": "'",
+    "‘": "'",
+    "–": "-",
+    "‑": "-",
+    "‐": "-",
+    "−": "-",
+    "—": " , ",
+    "→": " to ",
+    "&": " and ",
+    "≥": " at least ",
+    "≤": " at most ",
+    "✅": " yes ",
+    "✔": " yes ",
+    "👍": " yes ",
+    "❌": " no ",
+    "🚫": " no ",
     **dict.fromkeys('_`"“”#$€£\t', " "),
 }
 _SIGN = re.compile(f"[{''.join(map(re.escape, _SIGNS))}]")
@@ -44,7 +58,12 @@ _NUMBER_RUN = re.compile(
 SHORT_FORMS = {
     **dict.fromkeys(["cant", "cannot", "unable"], ("can", "not")),
     **{f"{verb}nt": (verb, "not") for verb in ("do", "does", "is", "are", "could", "would", "did")},
-    "wont": ("will", "not"), "im": ("i", "am"), "u": ("you",), "ur": ("your",), "r": ("are",), "okay": ("ok",),
+    "wont": ("will", "not"),
+    "im": ("i", "am"),
+    "u": ("you",),
+    "ur": ("your",),
+    "r": ("are",),
+    "okay": ("ok",),
 }
 
 
