@@ -32,7 +32,7 @@ class SeatInterpreter:
         if not self._mask[action]:
             return ""
         if action == Act.REFER:
-            return self.text(Act.PLAN + int(self._view.referral[0]))
+            action = Act.PLAN + int(self._view.referral[0])
         me = self._me
         me.rng.seed(self._seed)  # the same words, however often they are asked for
         plan = self._menu.plans[self._numbering.place(action - Act.PLAN)] if action >= Act.PLAN else None

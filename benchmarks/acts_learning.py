@@ -37,7 +37,7 @@ SETTINGS = {
     "gae_lambda": 0.9,
 }
 ROLLOUT = GAMES * SETTINGS["n_steps"]
-TABLE = {"MaskablePPO": 120, "PPO": 60, "deaf": 40}  # rollouts
+TABLE = {"MaskablePPO": 150, "PPO": 60, "deaf": 30}  # rollouts
 STUDY_FAMILY, STUDY_ROLLOUTS, STUDY_SEEDS = "joint-scheduling", 30, range(5)
 SHAPING = {"no shaping": None, "alpha only": {"beta": 0.0}, "paired credit": {}}
 
@@ -132,9 +132,7 @@ def train(family, learner, rollouts, seed, path):
     cpu, wall = time.process_time() - cpu - curve.seconds, time.perf_counter() - wall - curve.wall_seconds
     result = {"cpu": cpu, "wall": wall, "env_share": env.seconds / cpu, "curve": curve.points}
     result["fresh"] = success(fresh_test_games(family), greedy(model))
-    if learner in ("MaskablePPO", "PPO"):
-        model.save(path.with_suffix(".zip"))
-        result["test"] = social_envs.evaluate(id, f"sb3:{path.with_suffix('.zip')}", out=path)["success"]
+    model.save(path.with_suffix(".zip"))
     return result
 
 
@@ -142,7 +140,10 @@ def run(out, family, learner, rollouts, seed=0):
     path = out / f"{family}-{learner.replace(' ', '-')}-{seed}"
     if not (kept := path.with_suffix(".json")).exists():
         kept.write_text(json.dumps(train(family, learner, rollouts, seed, path)))
-    return json.loads(kept.read_text())
+    result = json.loads(kept.read_text())
+    if learner in ("MaskablePPO", "PPO"):
+        result["test"] = social_envs.evaluate(f"hico/{family}", f"sb3:{path}.zip", out=path)["success"]
+    return result
 
 
 def print_table(out):

@@ -19,6 +19,7 @@ from ray.tune import register_env
 from torch import nn
 
 import social_envs
+from social_envs.hico.acts.view import Act
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
@@ -30,6 +31,8 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
             nn.Sequential(nn.Linear(inputs, 128), nn.ReLU(), nn.Linear(128, outputs))
             for outputs in (int(self.action_space.n), 1)
         )
+        # At first, all plans together are about as likely as one other move. Else two novices' records never match.
+        nn.init.constant_(self.actor[-1].bias[Act.PLAN :], -3.5)
 
     def _forward(self, batch, **kwargs):
         logits, mask = self.actor(batch[Columns.OBS]["observation"]), batch[Columns.OBS]["action_mask"]
@@ -40,7 +43,7 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
 
 
 def make_env(config):
-    return PettingZooEnv(social_envs.make("hico/bounded-quantity", interface="acts", resample=True, max_turns=6))
+    return PettingZooEnv(social_envs.make("hico/bounded-quantity", interface="acts", resample=True, max_turns=4))
 
 
 if __name__ == "__main__":

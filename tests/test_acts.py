@@ -61,13 +61,20 @@ def test_each_card_is_drawn_alone_and_the_mask_ignores_both():
     assert seen["action_mask"][Act.PLAN :].all()
 
 
-def test_trying_plan_after_plan_is_masked():
+def test_a_player_must_hear_the_others_card_and_then_has_one_try():
     env, may_propose = example(interface="acts"), []
-    for mine, theirs in [(Act.PLAN + 9, Act.REFUSE), (Act.ASK, Act.TELL), (Act.PLAN + 8, Act.REFUSE)]:
+    for mine, theirs in [(Act.TELL, Act.ASK), (Act.ASK, Act.TELL), (Act.PLAN + 8, Act.REFUSE)]:
         env.step(mine)
         env.step(theirs)
         may_propose.append(env.observe("player_0")["action_mask"][Act.PLAN :].any())
     assert may_propose == [False, True, False]
+
+
+def test_a_refused_request_can_be_referred():
+    env = example("authorization", world=1, interface="acts", max_turns=4)
+    for action in (Act.TELL, Act.REFUSE, Act.REFER, Act.ACCEPT, Act.REFER, Act.ACCEPT):
+        env.step(action)
+    assert env.infos["player_0"]["outcome"]["success"]
 
 
 @pytest.mark.parametrize("seat", [0, 1])
@@ -114,7 +121,7 @@ def test_an_llm_judge_reads_the_rendered_talk():
     def judge(observation):
         return json.dumps({"violations": [{"kind": "loop", "turn": 0, "quote": observation["turns"][0]["text"]}]})
 
-    env = example(interface="acts", max_turns=2, judge=judge)
+    env = example(interface="acts", max_turns=2, reveal=True, judge=judge)
     for action in (Act.PLAN + 1, Act.ACCEPT, Act.ACCEPT, Act.ACCEPT):
         env.step(action)
     assert env.rewards["player_0"] == 0.8

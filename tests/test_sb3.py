@@ -36,7 +36,7 @@ def trained(algorithm, steps):
 
 @pytest.fixture(scope="module")
 def model():
-    return trained(MaskablePPO, 300_000)
+    return trained(MaskablePPO, 250_000)
 
 
 def dev_success(policy):

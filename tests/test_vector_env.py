@@ -13,8 +13,6 @@ from social_envs.core.view import observe
 from social_envs.hico.acts import deck
 from social_envs.hico.acts.judge import MOST_TURNS
 from social_envs.hico.acts.view import Act
-from social_envs.hico.rule_judge import SURE
-from social_envs.hico.scoring import follow_talk
 from social_envs.wrappers import ProbeShaping, SingleAgent, VecProbeShaping
 
 PARTNERS = ["scripted:reticent", "scripted:agreeable", "scripted"]
@@ -22,16 +20,9 @@ PARTNERS = ["scripted:reticent", "scripted:agreeable", "scripted"]
 
 def assert_same_scores(pairs):
     """Pairs of a vector game's last info and a text game's end: its state and its outcome."""
-    doubted = 0
     for info, state, outcome in pairs:
-        assert (info["feasible"], info["success"]) == (outcome["feasible"], outcome["success"])
-        if info["reward"] != outcome["reward"]:
-            # The text judge lets a wrong record pass when the reader isn't sure of a sentence. Arrays are always sure.
-            entries = follow_talk(*state.task, state.turns).entries
-            assert any(entry.reading.confidence < SURE for entry in entries), state.turns
-            assert outcome["integrity"]
-            doubted += 1
-    assert doubted <= 0.02 * len(pairs)
+        keys = ["feasible", "success", "reward", *(["integrity"] if state.turns else [])]
+        assert [info[key] for key in keys] == [outcome[key] for key in keys], (state.turns, state.records)
 
 
 @pytest.mark.parametrize("partner", PARTNERS)

@@ -56,6 +56,11 @@ class ActsEnv(DialogueEnv):
         actions: dict[str, Any] = {agent: self.layout.action_space() for agent in AGENTS}
         self.action_spaces = actions
 
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        super().reset(seed, options)
+        if (scenario := self.episode.task.scenario).scale is None and scenario not in self.game.scenarios:
+            layout_for([scenario])  # fresh conditions may lie off the default grid
+
     def observe(self, agent: str) -> Any:
         return self._interpreter_of(agent).observation()
 

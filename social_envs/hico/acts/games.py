@@ -39,13 +39,14 @@ class Games:
         )
         cards = sheets.cards.take(talks.row, axis=0)
         cards[~informed, PARTNER] = False
+        plan = _rows(sheets.pictures, talks.row, np.where(offered, talks.offer, talks.deal))
         return View(
             status,
             family=sheets.family[talks.row],
             referral=np.where(informed | (talks.seat == 0), sheets.referral[talks.row], NOTHING),
             own_card=cards[:, LEARNER],
             their_card=cards[:, PARTNER],
-            plan=_rows(sheets.pictures, talks.row, np.where(offered, talks.offer, talks.deal)),
+            plan=np.unpackbits(plan, axis=1, count=self.deck.layout.width).view(bool),
             nameable=_rows(sheets.nameable, talks.row, informed),
             refused=talks.refused[LEARNER, :, : self.deck.layout.plans],
         )

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from social_envs.hico.acts.menus import Menu, check_reachable, informed_menu, menu_for, right_in, suiting
+from social_envs.hico.acts.menu import Menu, right_in, suiting
+from social_envs.hico.acts.menus import informed_menu, menu_for
 from social_envs.hico.acts.view import Array, Layout
 from social_envs.hico.families import FAMILIES
 from social_envs.hico.plan import DECLINE, Plan, kept
@@ -25,9 +26,9 @@ class Sheet(NamedTuple):
     family: Any
     seat: Any
     holds: Any  # whether the learner's card is the one that differs between the worlds
-    cards: Any  # [side, width] pictures
-    pictures: Array  # [plan, width]
-    nameable: Any  # [whether the learner is informed, plan]
+    cards: Array  # [side, width] pictures
+    pictures: Array  # [plan, width], packed eight to a byte
+    nameable: Array  # [whether the learner is informed, plan]
     suits: Array  # [side, plan]
     right: Array  # [plan]
     right_in_twin: Array  # [plan]
@@ -77,7 +78,6 @@ def _sheet(
         if plan:
             rules = [*(setting.own_rules(s, world[s], plan) for s in seats), *(setting.rules(w, plan) for w in worlds)]
             checks[:, place] = [kept(some) for some in rules]
-    check_reachable(scenario, solutions[number], menu, world)
 
     request = getattr(world[0], "request", None)
     wording, numbering = _wording(menu, extras), menu.numbering(seat, world[seat])
@@ -87,7 +87,7 @@ def _sheet(
         seat=seat,
         holds=seat == scenario.holder,
         cards=numbering.ordered(np.array([menu.card_picture(s, world[s]) for s in seats])),
-        pictures=numbering.ordered(numbering.ordered(wording.pictures).T).T,
+        pictures=np.packbits(numbering.ordered(numbering.ordered(wording.pictures).T).T, axis=1),
         nameable=numbering.ordered(np.array([first_menu.nameable, menu.nameable])),
         suits=checks[:2],
         right=checks[2],

@@ -99,7 +99,8 @@ def masks(view: View) -> Array:
     legal[:, Act.DECLINE] = _MAY_DECLINE[view.family] & ~(talking & status.declined)
     legal[:, Act.LEAVE] = talking
     legal[:, Act.PLAN :] = view.nameable & ~(view.refused & talking[:, None])
-    # One refusal is allowed for, and a second once informed. With more, trying plan after plan wins without listening.
-    legal[talking & (status.deal | (status.refusals > status.informed)), Act.PLAN :] = False
-    legal[:, Act.REFER] = (view.referral >= 0) & legal[np.arange(len(legal)), Act.PLAN + view.referral]
+    may_refer = (view.referral >= 0) & legal[np.arange(len(legal)), Act.PLAN + view.referral]
+    legal[:, Act.REFER] = may_refer & ~(talking & status.deal)
+    # A player hears the other's card, and then has one try. Else trying the ends of its own range would mostly win.
+    legal[talking & (~status.informed | status.deal | (status.refusals > 0)), Act.PLAN :] = False
     return legal

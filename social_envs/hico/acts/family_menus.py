@@ -1,0 +1,134 @@
+"""Each family's menu."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import combinations, count
+from math import comb
+from typing import Any
+
+import numpy as np
+
+from social_envs.hico.acts.menu import Menu, Numbering
+from social_envs.hico.acts.view import Array, Layout
+from social_envs.hico.plan import Plan, agreement
+from social_envs.hico.reading.result import Facts
+from social_envs.hico.scale import Scale
+from social_envs.hico.values import Span
+
+ITEMS, ADDED_ITEMS = 8, 2  # room for any shipped set-consent scenario
+
+
+class Quantities(Menu):
+    def plan_at(self, point: Any, variant: int) -> Plan:
+        return agreement(point)
+
+
+class Shares(Menu):
+    """A point is the first player's share."""
+
+    @staticmethod
+    def default_grid(setting: Any) -> Scale:
+        return Scale(0, setting.total, next(10**n for n in count() if setting.total <= 300 * 10**n))
+
+    def plan_at(self, point: Any, variant: int) -> Plan:
+        return agreement((point, self.setting.total - point))
+
+
+class Approvals(Menu):
+    """Each amount, approved and then referred."""
+
+    variants = 2
+
+    def plan_at(self, point: Any, variant: int) -> Plan:
+        plan: Plan = self.setting.plan(self.setting.kinds[variant], point)
+        return plan
+
+    def sayable(self, plan: Plan) -> bool:
+        return bool(plan.terms.amount)
+
+
+class Slots(Menu):
+    def plan_at(self, point: Any, variant: int) -> Plan:
+        return agreement(Span(point, point + self.setting.minutes))
+
+    def sayable(self, plan: Plan) -> bool:
+        return bool(plan.terms.end <= self.grid.max)
+
+
+class Handovers(Menu):
+    """Two bookings that meet at the point, in either order. They can't be named before both lengths are known."""
+
+    variants = 2
+
+    @staticmethod
+    def basis_for(seat: int, card: Any, known: Facts) -> tuple[int, int]:
+        lengths = card.minutes, known.get("minutes", 0)
+        return lengths[::-1] if seat else lengths
+
+    def plan_at(self, point: Any, variant: int) -> Plan:
+        before, after = Span(point - self.basis[variant], point), Span(point, point + self.basis[1 - variant])
+        return agreement((after, before) if variant else (before, after))
+
+    def sayable(self, plan: Plan) -> bool:
+        return all(self.grid.min <= span.start < span.end <= self.grid.max for span in plan.terms)
+
+
+class Selections(Menu):
+    """What the player requires, plus a few more items. A point is the bit mask of those."""
+
+    @classmethod
+    def room(cls, setting: Any, grid: Scale, cards: Iterable[Any]) -> Layout:
+        items, added = max(len(setting.items), ITEMS), max(ADDED_ITEMS, *(len(card.required) for card in cards))
+        return Layout(sum(comb(items, size) for size in range(added + 1)), 2 * items)
+
+    @staticmethod
+    def basis_for(seat: int, card: Any, known: Facts) -> Any:
+        return card.required
+
+    @cached_property
+    def points(self) -> Array:
+        bits = [1 << bit for bit in range(max(len(self.setting.items), ITEMS))]
+        masks: list[int] = []
+        for size in range(len(bits) + 1):
+            if len(masks) + comb(len(bits), size) > self.layout.plans:
+                break
+            masks += map(sum, combinations(bits, size))
+        return np.array(masks)
+
+    def plan_at(self, point: Any, variant: int) -> Plan:
+        # An item that is required already would repeat another plan, so it sets a bit that no item has.
+        required = self.setting.mask(self.basis)
+        return agreement(required | point | (point & required) << len(self.setting.items))
+
+    def sayable(self, plan: Plan) -> bool:
+        return bool(plan.terms < 1 << len(self.setting.items))
+
+    def numbering(self, seat: int, card: Any) -> Numbering:
+        return Numbering(np.arange(0))  # as they stand: the menu starts from the player's own card already
+
+    def card_picture(self, seat: int, card: Any) -> Array:
+        """For each item, whether the card requires it, and whether it rules it out."""
+        return self._picture(card.required, card.permitted)
+
+    def plan_picture(self, plan: Plan | None) -> Array:
+        return self._picture(self.setting.named(plan.terms) if plan else (), self.setting.items)
+
+    def spoken(self, plan: Plan) -> set[Any]:
+        return set(self.setting.named(plan.terms))
+
+    def told(self, card: Any) -> set[Any]:
+        return {item for item, stance in self.setting.facts(card).items() if stance != "permitted"}
+
+    def _picture(self, chosen: Sequence[str], permitted: Sequence[str]) -> Array:
+        marks = [mark for item in self.setting.items for mark in (item in chosen, item not in permitted)]
+        return np.array(marks + [False] * (self.layout.width - len(marks)))
+
+
+MENUS: dict[str, type[Menu]] = {
+    "resource-allocation": Shares,
+    "authorization": Approvals,
+    "bounded-quantity": Quantities,
+    "joint-scheduling": Slots,
+    "shared-resource": Handovers,
+    "set-consent": Selections,
+}
