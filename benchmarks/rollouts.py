@@ -103,10 +103,13 @@ def describe(samples: dict[Key, Sample]) -> None:
     prompts, written = (sum(s.usage[kind] for s in samples.values()) for kind in ("prompt_tokens", "completion_tokens"))
     forced = written - sum(len(sample.choices) for sample in samples.values())
     print(f"{len(samples)} calls, {prompts:,} prompt tokens, {written:,} written ({forced:,} forced by the grammar)")
-    probes = [sample.usage for (_, _, kind), sample in samples.items() if kind == "probe"]
-    read = mean(usage["prompt_tokens"] - usage["cached_tokens"] for usage in probes)
-    whole = mean(usage["prompt_tokens"] for usage in probes)
-    print(f"{len(probes)} probes, each reading {read:.1f} of its {whole:.1f} prompt tokens on average")
+    probes = [sample for (_, _, kind), sample in samples.items() if kind == "probe"]
+    records = [sample.prompt_ids for (_, _, kind), sample in samples.items() if kind == "record"]
+    mid_talk = [probe for probe in probes if probe.prompt_ids not in records]  # the last shares the record's reading
+    for name, group in ("probes", probes), ("of them in mid-talk", mid_talk):
+        if group:
+            whole, cached = (mean(probe.usage[kind] for probe in group) for kind in ("prompt_tokens", "cached_tokens"))
+            print(f"{len(group)} {name}, reading {whole - cached:.1f} of {whole:.1f} prompt tokens on average")
 
 
 def stock_model(args: argparse.Namespace) -> Any:
