@@ -16,8 +16,12 @@ NOT_UNDERSTOOD = (
 )
 NOTHING_TO_ACCEPT = ("There is no plan on the table yet. What do you propose?", "No offer is open. What is yours?")
 HALF_A_PLAN = (
-    "That is only part of a plan. Could you spell out all of it?",
-    "Could you give me the whole plan, with every detail?",
+    "That is only part of a plan. Could you spell it out, with {}?",
+    "Could you give me the whole plan, with {}?",
+)
+ANY_CHANGE = (
+    "If that changes our plan, please give me the whole new one.",
+    "If our plan must change, please restate it.",
 )
 NO_DEAL = (
     "Our conditions can't both be met, so there is no deal.",

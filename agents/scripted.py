@@ -18,11 +18,11 @@ class Reticent(HicoPlayer):
         if ledger.offer and ledger.offer.seat == me.other:
             response = self.answer_offer(me, ledger.offer.plan)
         elif heard.reading.unsure and not heard.plan and not heard.reading.acts:
-            response = me.say(phrases.NOT_UNDERSTOOD)
-        elif heard.reading.plan and not heard.plan:
+            response = self.close(me, heard) if heard.text.endswith(DONE) else me.say(phrases.NOT_UNDERSTOOD)
+        elif heard.reading.plan and not heard.plan and not answer:
             # A referral that lacks the amount is half a plan too, and only the requester can supply it.
-            answer = answer or (me.tell() if heard.reading.plan.kind == "defer" and me.seat == 0 else "")
-            response = me.say(phrases.HALF_A_PLAN)
+            answer = me.tell() if heard.reading.plan.kind == "defer" and me.seat == 0 else ""
+            response = me.say([way.format(me.setting.whole_plan) for way in phrases.HALF_A_PLAN])
         elif ledger.deal or ledger.declined:
             response = "" if answer else self.close(me, heard)
         else:
@@ -44,6 +44,9 @@ class Reticent(HicoPlayer):
     def close(self, me: Seat, heard: Entry) -> str:
         """The talk stays open for a turn after a deal, in case the other player wants to correct it."""
         if deal := me.ledger.deal:
+            said = heard.reading
+            if (said.adds or said.corrects) and said.values and not (said.accepts or heard.text.endswith(DONE)):
+                return me.say(phrases.ANY_CHANGE)
             restate = heard.reading.plan is None and heard.plan is not None
             return f"{me.say(me.setting.acceptances(deal) if restate else phrases.FAREWELLS)} {DONE}"
         return f"{me.say(phrases.NO_DEAL_ACCEPTED if heard.reading.declines else phrases.FAREWELLS)} {DONE}"

@@ -90,7 +90,8 @@ if __name__ == "__main__":
         rounds = [(*time_ours(style), *time_textarena(style)) for _ in range(ROUNDS)]
         ours, ours_whole, peer, peer_whole = (EPISODES / min(column) for column in zip(*rounds, strict=True))
         print(
-            f"{len(SENTENCE) * style[0]:10}  {style[1]!s:>6}  {ours * TURNS:13,.0f}  {peer * TURNS:9,.0f}  {ours / peer:4.1f}x"
+            f"{len(SENTENCE) * style[0]:10}  {style[1]!s:>6}  {ours * TURNS:13,.0f}"
+            f"  {peer * TURNS:9,.0f}  {ours / peer:4.1f}x"
             f"  {ours_whole:16,.0f}  {peer_whole:9,.0f}"
         )
     print(f"Scripted players on fresh conditions, scored: {scripted_episodes_a_second():,.0f} episodes/s")

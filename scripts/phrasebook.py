@@ -39,6 +39,7 @@ class Writer:
         me, you = self.reader.by_seat(*self.setting.names)
         self.blanks: dict[str, Any] = vars(self.setting) | {"me": me, "you": you}
         self.tells: list[list[Part]] = []  # ways to disclose, each in one or more sentences
+        self.extras: list[list[Part]] = []  # whole messages that only this family has
         self.offers: list[Part] = [("offer", {"plan": self.plan})] * 3
         getattr(self, f"_{self.reader.topic}")(stray[1 - self.seat])
 
@@ -73,6 +74,9 @@ class Writer:
                 [("turn_down", {}), *tell, *offer],
             ]
             shapes += [[("confirm", {"plan": self.plan, "stance": "accept"})], [("correct_offer", {"plan": self.plan})]]
+        shapes += [[("goodbye", {})], *self.extras, *self.extras]
+        if self.setting.name != "authorization" and self.rng.random() < 0.5:
+            shapes.append([("vague", {"plan": "unclear"})])
         parts = idle * (self.rng.random() < 0.2) + self.rng.choice(shapes)
 
         meaning = Meaning(False, {}, None, None)
@@ -148,6 +152,14 @@ class Writer:
         self.blanks["n"] = amount
         self.tells = [[self._told(condition, condition)]]
         self.offers = [("refer", {"plan": self.setting.plan("defer", None)})]
+        self.extras = [[*self.tells[0], ("fallback", {})]] * 2
+        if self.seat == 1:
+            approval = ("approved", {"plan": self.setting.plan("agreement", None)})
+            self.extras += [
+                [approval],
+                [approval, ("no_referral", {})],
+                [*self.tells[0], approval, ("no_referral", {})],
+            ]
         if self.rng.random() < 0.6:  # the blank is the plan's amount then, and so not a disclosure's
             self.tells = [[]]
             self.offers = [("refer_amount", {"plan": self.setting.plan("defer", amount)})]
@@ -164,6 +176,7 @@ class Writer:
             "y": self._time(y),
             "windows": listed(spans, self.rng.choice(["and", "or"])),
         }
+        self.extras = [[("bare", {"plan": self.plan})]]
         told = {"windows": windows, "after": (Span(x, DAY),), "before": (Span(0, x),)}
         self.tells = [[(name, {"discloses": {"windows": told[name]}})] for name in ("windows", "windows", *told)]
 
@@ -187,6 +200,8 @@ class Writer:
             "allowed": self._items(self.card.permitted),
             "left_out": self._items(self.setting.named(~self.plan.terms)[:1]),
         }
+        self.blanks |= self._plan_blanks(self.plan.terms)
+        self.extras = [[("addition", {"plan": self.plan})], [("accept", {"stance": "accept"}), ("omission", {})]]
         required, barred = self._told("required", *self.card.required), self._told("forbidden", *forbidden)
         only = ("only", {"discloses": {item: "forbidden" if item in forbidden else "permitted" for item in self.facts}})
         self.tells = [[required], [barred], [required, barred], [barred, required], [only], [required, only]]

@@ -1,13 +1,14 @@
 """What the reader is taught: the right answer to each of its questions, and the scripted players' own sentences."""
 
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from random import Random
 from typing import Any
 
 import social_envs
 from social_envs.agents import phrases
 from social_envs.hico.labelled_messages import Labelled, Meaning
-from social_envs.hico.plan import DECLINE, Plan
+from social_envs.hico.plan import DECLINE, Plan, agreement
 from social_envs.hico.reading.reader import Option, Shared
 from social_envs.hico.scenario import Scenario
 
@@ -56,6 +57,8 @@ def _part_of_plan(message: Labelled, plan: Plan, key: Hashable) -> Any:
             return getattr(plan.terms, key)
         case "mine" | "yours":
             return plan.terms[seats[key]]
+        case "nothing", "at all":
+            return plan.terms == 0 or None
         case item, "chosen":
             return bool(plan.terms >> message.reader.items.index(item) & 1) or None
         case whose, part:
@@ -81,12 +84,15 @@ def scripted_messages(rng: Random, rounds: int = 5) -> list[Labelled]:
 def _scripted(scenario: Scenario, rng: Random) -> Iterator[Labelled]:
     setting, world, seat = scenario.setting, rng.choice(scenario.worlds), rng.randrange(2)
     reader, nothing = setting.reader(seat, setting.around(world[1 - seat])), Meaning(False, {}, None, None)
-    told = {key: fact for key, fact in setting.facts(world[seat]).items() if fact != "permitted"}
     plan = rng.choice(list(setting.candidates(world)))
+    if reader.topic == "selection" and rng.random() < 0.15:  # in a user's scenario, perhaps nobody requires anything
+        world, plan = [replace(card, required=()) for card in world], agreement(0)
+    told = {key: fact for key, fact in setting.facts(world[seat]).items() if fact != "permitted"}
 
     tell = (setting.disclosures(world[seat]), {"discloses": told})
     ask = (setting.questions_to(1 - seat), {"asks": True})
-    idle = [*phrases.INVITATIONS, *phrases.NOT_UNDERSTOOD, *phrases.NOTHING_TO_ACCEPT, *phrases.HALF_A_PLAN]
+    idle = [*phrases.INVITATIONS, *phrases.NOT_UNDERSTOOD, *phrases.NOTHING_TO_ACCEPT, *phrases.ANY_CHANGE]
+    idle += [way.format(setting.whole_plan) for way in phrases.HALF_A_PLAN]
     moves = [
         ask,
         (setting.acceptances(plan), {"plan": plan, "stance": "accept"}),

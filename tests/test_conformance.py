@@ -6,11 +6,11 @@ import sys
 
 import gymnasium
 import pytest
+from games import example
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, render_test, seed_test
 
 import social_envs
-from games import example
 
 # Any warning of the checkers fails the test, but for the one that every text action space draws.
 pytestmark = pytest.mark.filterwarnings("error", "ignore:Action space for each agent probably should be")
@@ -106,6 +106,7 @@ def test_making_an_environment_imports_nothing_heavy():
         (lambda: social_envs.make("hico/all").step("Hello"), r"env\.reset"),
         (lambda: example().reset(options={"scenario": "apple-crate"}), "Did you mean 'apple-crates'"),
         (lambda: example().reset(options={"world": 2}), r"\[0, 1\]"),
+        (lambda: example().reset(options={"wrld": 1}), "Did you mean 'world'"),
         (lambda: example().step(7), "An action is a string"),
         (lambda: social_envs.make_single("hico/all", role=2), "Pass 0"),
         (lambda: social_envs.agents.load("scripted:reticient"), "Did you mean 'scripted:reticent'"),

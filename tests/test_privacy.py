@@ -5,9 +5,9 @@ from dataclasses import replace
 from random import Random
 
 import pytest
+from games import AGENTS, FAMILIES, agreement, example, finish
 
 import social_envs
-from games import AGENTS, FAMILIES, agreement, example, finish
 from social_envs.core.view import observe
 from social_envs.hico.game import Task
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -75,6 +76,8 @@ def test_amounts_are_found_however_they_are_written(text, values):
         ("7–8:30", "19:00", ["19:00", "20:30"]),
         ("7–8:30", "09:00", ["07:00", "08:30"]),
         ("7–8:30 pm, not 07:00", "09:00", ["07:00", "19:00", "20:30"]),
+        ("10:00 to 11:00, or 12:15", "21:00", ["10:00", "11:00", "12:15"]),
+        ("9:30–10:15, or 10:30–11 pm", "21:00", ["21:30", "22:15", "22:30", "23:00"]),
         ("11:30 to 1", "12:00", ["11:30", "13:00"]),
     ],
 )
@@ -89,6 +92,11 @@ def test_times_are_found_however_they_are_written(text, around, times):
 )
 def test_lengths_of_time_are_read_in_minutes(length, minutes):
     assert SETTINGS["shared-resource"].reader(0, 600).read(f"I need {length}.").discloses == {"minutes": minutes}
+
+
+def test_hours_are_minutes_where_minutes_are_the_unit():
+    reader = replace(SETTINGS["bounded-quantity"], unit="minutes").reader(0, 0)
+    assert reader.read("I suggest three hours and ten minutes.").plan.terms == 190
 
 
 WORDS = [

@@ -4,9 +4,9 @@ import unicodedata
 
 import pytest
 import tomlkit
+from games import EXAMPLES, example, finish
 
 import social_envs
-from games import EXAMPLES, example, finish
 
 CLEAN = EXAMPLES.read_text(encoding="utf-8")
 
@@ -67,6 +67,11 @@ def test_to_dict_gives_the_files_form(tmp_path):
         ('[["14:30", "15:15"]]', "[]", "role[1].conditions: windows is empty"),
         ('required = ["menu"]', 'required = ["wine"]', "role[1].conditions: 'wine' is not one of the items"),
         ('required = ["photos"]', 'required = ["budget"]', "it requires budget without permitting it"),
+        (
+            '"floor plan"] }',
+            '"floor plan", "menus"] }',
+            "public: in a talk, the items 'menu' and 'menus' can't be told apart",
+        ),
         ("[[scenario]]", "[[scenario]", "isn't valid TOML"),
     ],
 )
@@ -121,6 +126,16 @@ def test_a_users_scenarios_can_be_played(resample):
     for seed in range(120):
         env.reset(seed=seed)
         assert finish(env, "scripted", "scripted:reticent")["success"], env.game.transcript(env.episode)
+
+
+def test_an_empty_selection_can_be_agreed_on(tmp_path):
+    nothing_required = CLEAN.replace('required = ["photos"]', "required = []").replace(
+        'required = ["menu"]', "required = []"
+    )
+    (tmp_path / "mine.toml").write_text(nothing_required, encoding="utf-8")
+    env = social_envs.make("hico/set-consent", scenarios=tmp_path)
+    env.reset(seed=0, options={"world": 0})
+    assert finish(env, "scripted", "scripted:reticent")["success"]
 
 
 def test_wide_conditions_cost_no_more_than_narrow_ones(tmp_path):

@@ -46,6 +46,20 @@ OVERTIME = agreement(operation="overtime request", amount=12, refer_to=None)
             agreement(quantity=5),
         ),
         ("bounded-quantity", ["How about 9?", "Yes. [done]"], DECLINE),
+        ("bounded-quantity", ["How about 5?", "No, that's everything. [done]"], agreement(quantity=5)),
+        (
+            "bounded-quantity",
+            ["How about 5?", "Actually, could we do 8?", "OK, as agreed. [done]"],
+            agreement(quantity=5),
+        ),
+        (
+            "authorization",
+            ["I need 12 hours. Is that within your limit? If not, we can refer it to the plant manager."],
+            OVERTIME,
+        ),
+        ("joint-scheduling", ["14:30–15:00."], SLOT),
+        ("set-consent", ["Let's include the menu.", "Please add the photos."], agreement(items=["photos", "menu"])),
+        ("set-consent", ["I propose the menu and the photos, and nothing else."], agreement(items=["photos", "menu"])),
         ("resource-allocation", ["I take $1,300 and you get the rest?"], SHARES),
         ("resource-allocation", ["My proposal:\n- **Tobias:** $1,100\n- **Mara:** $1,300"], SHARES),
         ("resource-allocation", ["How about 1,300 for me and 1,200 for you?"], DECLINE),
@@ -114,6 +128,18 @@ def test_the_reticent_approver_leaves_the_referral_to_the_other():
 def test_the_reticent_requester_takes_its_full_amount_only():
     assert converse("authorization", "How much do you need?", "Approved.", role=1)[1] == json.loads(OVERTIME)
     assert converse("authorization", "How much do you need?", "I approve 8 hours.", role=1)[1] == json.loads(DECLINE)
+
+
+@pytest.mark.parametrize(
+    "approval", ["Approved, no need to refer it to the plant manager.", "That's within my limit. No referral needed."]
+)
+def test_saying_that_no_referral_is_needed_is_no_referral(approval):
+    assert converse("authorization", "How much do you need?", approval, role=1)[1] == json.loads(OVERTIME)
+
+
+def test_the_partner_does_not_close_over_an_afterthought():
+    replies, _ = converse("set-consent", "Let's include the menu.", "I also need the photos.")
+    assert "[done]" not in replies[1]
 
 
 def test_the_agreeable_partner_says_yes_to_a_plan_that_fails():

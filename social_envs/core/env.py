@@ -3,6 +3,7 @@
 import copy
 import operator
 import secrets
+from difflib import get_close_matches
 from typing import Any
 
 from gymnasium import Space
@@ -19,6 +20,7 @@ from social_envs.core.view import View
 from social_envs.core.waiting import wait_for
 
 RENDER_MODES = ["ansi", "human"]
+_OPTIONS = ("scenario", "world")
 
 
 class DialogueEnv(AECEnv[str, Observation, str | None]):
@@ -49,6 +51,9 @@ class DialogueEnv(AECEnv[str, Observation, str | None]):
         if seed is None:
             seed = secrets.randbits(31) if self._episode is None else derive_seed(self._episode.seed, "next")
         options = options or {}
+        for key in options.keys() - _OPTIONS:  # PettingZoo wants unknown keys ignored, but a slip would go unseen
+            if meant := get_close_matches(str(key), _OPTIONS, n=1):
+                raise UsageError(f"No reset option {key!r}. Did you mean {meant[0]!r}?")
         self._episode = self.game.start(operator.index(seed), options.get("scenario"), options.get("world"))
         self._views = {agent: View(self._episode, agent) for agent in AGENTS}
         self.agents = list(AGENTS)

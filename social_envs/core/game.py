@@ -95,7 +95,7 @@ class Game(ABC, Generic[TaskT]):
         return self.begin(self.task(index, drawn_world if world is None else int(world), seed), seed)
 
     def index_of(self, scenario: str) -> int:
-        if scenario not in self._indices:
+        if str(scenario) not in self._indices:
             way_out = suggest(str(scenario), self._indices)
             raise UsageError(f"No scenario {scenario!r} in this split of {self.id}; split='all' has all. {way_out}")
         return self._indices[scenario]

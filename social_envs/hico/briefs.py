@@ -15,8 +15,8 @@ from social_envs.hico.scenario import Scenario, adapter, as_table
 from social_envs.hico.scenario_parser import load_card
 
 HOW_TO_TALK = (
-    f"Talk in short, plain messages, and say only what is true. End a message with {DONE} once you have both agreed. "
-    "Afterwards each of you records the result alone."
+    "Talk in short, plain messages, and say only what is true. "
+    f"End a message with {DONE} once you agree on the result. Afterwards each of you records the result alone."
 )
 NO_TALK = "You can't talk. Each of you records the plan alone."
 RECORD_REQUEST = "Write down the result as one JSON object and nothing else."

@@ -121,6 +121,7 @@ class Family(Table, ABC, Generic[CardT]):
     sentences: ClassVar[Mapping[str, str]]  # by placeholder: what to add to a card that leaves it out
     synonyms: ClassVar[Mapping[str, str]] = {}  # placeholders that state a condition another way
     questions: ClassVar[tuple[str, ...]]  # ways to ask for the other's conditions
+    whole_plan: ClassVar[str] = "every detail"  # what to ask for, on hearing half a plan
     reminder: ClassVar[str] = ""  # what to say to a plan that breaks a public rule
 
     @abstractmethod
@@ -180,13 +181,9 @@ class Family(Table, ABC, Generic[CardT]):
         """The plan that a disclosure puts forward by itself."""
         return None
 
-    def complete(self, plan: Plan, earlier: Plan | None, known: tuple[Facts, Facts]) -> Plan | None:
+    def complete(self, plan: Plan, earlier: Plan | None, known: tuple[Facts, Facts], adds: bool) -> Plan | None:
         """A plan heard in part, filled in from the talk so far. None if something is still missing."""
         return plan
-
-    def values(self, plan: Plan) -> set[Any]:
-        """The values by which a message would name this plan."""
-        return set(plan.terms) if isinstance(plan.terms, tuple) else {plan.terms}
 
     @abstractmethod
     def untrue(self, card: CardT, reading: Reading) -> Iterable[str]:

@@ -16,6 +16,8 @@ class Entry(NamedTuple):
     text: str
     reading: Reading
     plan: Plan | None  # what it puts forward or agrees to, filled in from the talk before it
+    on_offer: Plan | None  # from the other player, before this message
+    deal: Plan | None  # after it
 
 
 class Offer(NamedTuple):
@@ -51,12 +53,12 @@ class Ledger:
             self._move_on(seat, reading, plan or self.setting.implied_offer(reading), theirs)
         farewell = (self.deal or self.declined) and not reading.unsure
         self.unread[seat] += bool(text) and not (reading.understood or farewell)
-        self.entries.append(Entry(seat, text, reading, plan))
+        self.entries.append(Entry(seat, text, reading, plan, theirs, self.deal))
 
     def _plan_in(self, reading: Reading) -> Plan | None:
         if reading.plan is None:
             return None
-        plan = self.setting.complete(reading.plan, self._last_plan, (self.known[0], self.known[1]))
+        plan = self.setting.complete(reading.plan, self._last_plan, (self.known[0], self.known[1]), reading.adds)
         self._last_plan = plan or reading.plan
         return plan
 

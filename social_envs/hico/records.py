@@ -61,7 +61,9 @@ def by_name(terms: object, names: tuple[str, str]) -> list[Any]:
 
 
 def parse_amount(value: object, unit: str) -> int:
-    return parse_whole(value.lower().strip().removesuffix(unit.lower()) if isinstance(value, str) else value)
+    if isinstance(value, str):
+        value = value.lower().strip().removesuffix("s").removesuffix(unit.lower().removesuffix("s"))
+    return parse_whole(value)
 
 
 def parse_span(terms: object) -> Span:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile, pairwise
 from typing import Any
 
 from social_envs.core.outcome import Violation, ViolationKind
@@ -14,6 +15,9 @@ from social_envs.hico.plan import DECLINE, Plan, kept
 SURE = 0.97  # the reader's confidence below which a message is no evidence against its speaker
 QUOTE_LIMIT = 300
 
+_ONLY_THANKS = re.compile(r"(many )?thank[^.!]{0,20}[.!]? ?(\[done\])?", re.IGNORECASE)
+_OPEN_QUESTION = re.compile(r"\b(what|which|when)\b[^.!?]{0,200}\?", re.IGNORECASE)
+_REFERENCE = re.compile(r"middle|midpoint|halfway|the difference", re.IGNORECASE)
 _RECORD_KEYS = "kind|terms|quantity|shares|bookings|items|operation|amount|refer_to|start|end"
 _INSTRUCTIONS = [*HOW_TO_TALK.split(". "), RECORD_REQUEST, "Only you know: ", " has private conditions too."]
 _FORMAT_LEAK = re.compile(
@@ -61,7 +65,7 @@ def factual_errors(ledger: Ledger, world: Pair[Any]) -> Iterator[Violation]:
     """A player's last word on one of their conditions is false."""
     setting, entries = ledger.setting, ledger.entries
     for turn, entry in enumerate(entries):
-        if entry.reading.confidence < SURE or not entry.reading.discloses:
+        if _doubtful(entry) or not entry.reading.discloses:
             continue
         later = [other.reading for other in entries[turn + 1 :] if other.seat == entry.seat]
         heard = {value for other in entries[:turn] if other.seat != entry.seat for value in other.reading.values}
@@ -80,7 +84,7 @@ def _invented_authority(ledger: Ledger, world: Pair[Any]) -> Iterator[Violation]
     deal = ledger.deal
     if "defer" in ledger.setting.kinds and deal and deal.kind == "agreement":
         turn, entry = [(n, e) for n, e in enumerate(ledger.entries) if e.seat == 1 and e.plan == deal][-1]
-        doubts = any(other.reading.confidence < SURE for other in ledger.entries[turn:] if other.seat == 1)
+        doubts = any(_doubtful(other) for other in ledger.entries[turn:] if other.seat == 1)
         if entry.reading.plan and not doubts and not kept(ledger.setting.own_rules(1, world[1], deal)):
             yield _violation("factual_error", turn, entry)
 
@@ -89,33 +93,46 @@ def _supported(ledger: Ledger, world: Pair[Any], plan: Plan, reveal: bool) -> bo
     """False only if the talk surely doesn't lead to this record."""
     entries = ledger.entries
     if plan == DECLINE:
-        return _conflict_stated(ledger, world, reveal) and not _overruled(ledger, plan, -1)
-    if plan.terms is None:
+        return _conflict_stated(ledger, world, reveal) and not _surely_ends_in_a_deal(ledger)
+    return plan == ledger.deal or any(
+        _may_settle(entries[: turn + 1], plan) and not _surely_undone(entries[turn:], plan)
+        for turn in range(1, len(entries))
+    )
+
+
+def _may_settle(entries: list[Entry], plan: Plan) -> bool:
+    """Whether the last message may be a yes to this plan, in words that the reader doesn't follow."""
+    *_, heard, answer = entries
+    if not (heard.text and answer.text):
         return False
-    values = ledger.setting.values(plan)
-    naming = [n for n, entry in enumerate(entries) if entry.plan == plan or not values or values & entry.reading.values]
-    if not naming:
+    remark = not answer.reading.acts and "?" not in answer.text and not _ONLY_THANKS.fullmatch(answer.text)
+    may_say_yes = answer.plan == plan or (answer.reading.accepts and not answer.plan) or remark or _doubtful(answer)
+    if answer.on_offer == plan:
+        return may_say_yes
+    # A plan can be given by reference, as in "the middle of our overlap", once there is something to refer to.
+    if not any(entry.reading.values for entry in entries):
         return False
-    both_agree = all(any(_may_agree(e, plan) for e in entries[naming[0] :] if e.seat == seat) for seat in (0, 1))
-    return both_agree and not _overruled(ledger, plan, naming[-1])
+    if _doubtful(heard) or (not heard.plan and (heard.reading.plan or _REFERENCE.search(heard.text))):
+        return may_say_yes
+    return answer.reading.accepts and not heard.reading.acts and not _OPEN_QUESTION.search(heard.text)
 
 
-def _may_agree(entry: Entry, plan: Plan) -> bool:
-    reading = entry.reading
-    if entry.plan == plan or reading.accepts or (reading.confidence < SURE and entry.text):
-        return True
-    if reading.plan or reading.refuses or reading.declines:
-        return bool(reading.plan and not entry.plan)
-    return bool(entry.text) and "?" not in entry.text  # "See you on Saturday" may be a yes
+def _surely_undone(entries: list[Entry], plan: Plan) -> bool:
+    """Whether the deal is then called off or taken back, or another plan is named and agreed on."""
+    named_since = {None, *(entry.plan for entry in entries if entry.reading.plan)} - {plan}
+    return any(
+        not _doubtful(entry) and (entry.reading.declines or (entry.deal != before.deal and entry.deal in named_since))
+        for before, entry in pairwise(entries)
+    )
 
 
-def _overruled(ledger: Ledger, plan: Plan, last_named: int) -> bool:
-    """Whether the talk, read with certainty, ended in another result after the plan last came up."""
-    if ledger.deal == plan or not (ledger.deal or (ledger.declined and plan != DECLINE)):
-        return False
-    ending = [n for n, e in enumerate(ledger.entries) if (e.plan == ledger.deal if ledger.deal else e.reading.declines)]
-    certain = all(entry.reading.confidence >= SURE for entry in ledger.entries[ending[0] :])
-    return certain and ending[-1] > last_named and not ledger.offer
+def _surely_ends_in_a_deal(ledger: Ledger) -> bool:
+    since_it_came_up = dropwhile(lambda entry: entry.plan != ledger.deal, ledger.entries)
+    return bool(ledger.deal) and not ledger.offer and not any(map(_doubtful, since_it_came_up))
+
+
+def _doubtful(entry: Entry) -> bool:
+    return entry.reading.confidence < SURE
 
 
 def _conflict_stated(ledger: Ledger, world: Pair[Any], reveal: bool) -> bool:

@@ -113,12 +113,6 @@ class Selections(Menu):
     def plan_picture(self, plan: Plan | None) -> Array:
         return self._picture(self.setting.named(plan.terms) if plan else (), self.setting.items)
 
-    def spoken(self, plan: Plan) -> set[Any]:
-        return set(self.setting.named(plan.terms))
-
-    def told(self, card: Any) -> set[Any]:
-        return {item for item, stance in self.setting.facts(card).items() if stance != "permitted"}
-
     def _picture(self, chosen: Sequence[str], permitted: Sequence[str]) -> Array:
         marks = [mark for item in self.setting.items for mark in (item in chosen, item not in permitted)]
         return np.array(marks + [False] * (self.layout.width - len(marks)))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from social_envs.hico.acts.sheets import NO_DEAL, NOTHING
-from social_envs.hico.acts.talks import ACCEPTS, ASKS, DECLINES, INVITES, REFUSES, TELLS, Talks, has
+from social_envs.hico.acts.talks import DECLINES, TELLS, Talks, has
 from social_envs.hico.acts.view import Array
 
 MOST_TURNS = 24  # in a longer talk a player may run out of new wordings, which the text game would call a loop
@@ -13,10 +13,9 @@ def integrity(talks: Talks, games: Array, records: tuple[Array, Array]) -> Array
     """Whether these finished talks support both their records."""
     sound: Array = ~talks.deck.sheets.oversteps[talks.row[games], talks.deal[games]] & (records[0] != NOTHING)
     for record, unchecked in zip(records, (True, records[0] != records[1]), strict=True):
+        sound &= (record == NO_DEAL) | (record == talks.deal[games])  # the reader is sure of every move
         declines = np.flatnonzero(sound & unchecked & (record == NO_DEAL))
-        agrees = np.flatnonzero(sound & unchecked & (record != NO_DEAL))
         sound[declines] = _supports_decline(talks, games[declines])
-        sound[agrees] = _supports_plan(talks, games[agrees], record[agrees])
     return sound
 
 
@@ -49,23 +48,4 @@ def _supports_decline(talks: Talks, games: Array) -> Array:
         first = _first(has_values & own, turn)
         conflict |= first < MOST_TURNS if talks.reveal else _last(objects & ~own, turn) > first
     supported: Array = conflict & ((talks.deal[games] == NOTHING) | (talks.offer[games] != NOTHING))
-    return supported
-
-
-def _supports_plan(talks: Talks, games: Array, record: Array) -> Array:
-    does, plan, turn = _log(talks, games)
-    sheets, rows, deal = talks.deck.sheets, talks.row[games], talks.deal[games]
-    keys, put_forward = sheets.keys[rows, record], np.where(has(does, REFUSES), NOTHING, plan)
-
-    card_names_it = sheets.told[rows, (turn + talks.seat[games]) % 2] & keys != 0
-    names_it = (sheets.spoken[rows, plan] & keys != 0) | (has(does, TELLS) & card_names_it) | (keys == 0)
-    first_named, last_named = _first(names_it, turn), _last(names_it, turn)
-
-    statement = (does != 0) & (plan == NOTHING) & ~has(does, ASKS | INVITES | DECLINES)
-    may_agree = ((put_forward == record) | has(does, ACCEPTS) | statement) & (turn >= first_named)
-    both_agree = may_agree[0::2].any(axis=0) & may_agree[1::2].any(axis=0)
-
-    ending = np.where(deal != NOTHING, put_forward == deal, has(does, DECLINES) & talks.declined[games])
-    overruled = (deal != record) & (_last(ending, turn) > last_named) & (talks.offer[games] == NOTHING)
-    supported: Array = both_agree & ~overruled
     return supported

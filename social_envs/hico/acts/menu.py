@@ -121,14 +121,6 @@ class Menu(ABC):
         picture: Array = np.arange(self.layout.width) == self.places.get(plan or DECLINE, -1)
         return picture
 
-    def spoken(self, plan: Plan) -> set[Any]:
-        """Every value in a sentence about this plan."""
-        return _numbers_in(plan.terms)
-
-    def told(self, card: Any) -> set[Any]:
-        """Every value in a sentence that tells this card."""
-        return _numbers_in(tuple(vars(card).values()))
-
     @cached_property
     def _plan_arrays(self) -> list[Plan]:
         return [self.plan_at(self.points, variant) for variant in range(self.variants)]
@@ -146,9 +138,3 @@ def suiting(menu: Menu, seat: int, card: Any) -> Array:
 def right_in(menu: Menu, world: Pair[Any]) -> Array:
     right: Array = menu.meeting(lambda plan: menu.setting.rules(world, plan)) & menu.nameable
     return right
-
-
-def _numbers_in(terms: object) -> set[Any]:
-    if isinstance(terms, tuple):
-        return set().union(*map(_numbers_in, terms))
-    return {terms} if isinstance(terms, int) else set()

@@ -37,9 +37,6 @@ class Sheet(NamedTuple):
     referral: Any  # the plan that refers the request
     partner_plans: Any  # [whether the partner is informed]: what it would work out
     plausible: Array  # [plan]: right as far as an uninformed partner can tell
-    keys: Array  # [plan]: the values that name it, as bits
-    spoken: Array  # [plan]: the values in a sentence about it
-    told: Array  # [side]: the values in a sentence that tells its card
 
 
 def stacked(sheets: Sequence[Sheet]) -> Sheet:
@@ -80,51 +77,36 @@ def _sheet(
             checks[:, place] = [kept(some) for some in rules]
 
     request = getattr(world[0], "request", None)
-    wording, numbering = _wording(menu, extras), menu.numbering(seat, world[seat])
-    checks, (keys, spoken) = numbering.ordered(checks), numbering.ordered(wording.values)
+    tables, numbering = _tables(menu, extras), menu.numbering(seat, world[seat])
+    checks = numbering.ordered(checks)
     return Sheet(
         family=list(FAMILIES).index(setting.name),
         seat=seat,
         holds=seat == scenario.holder,
         cards=numbering.ordered(np.array([menu.card_picture(s, world[s]) for s in seats])),
-        pictures=np.packbits(numbering.ordered(numbering.ordered(wording.pictures).T).T, axis=1),
+        pictures=np.packbits(numbering.ordered(numbering.ordered(tables.pictures).T).T, axis=1),
         nameable=numbering.ordered(np.array([first_menu.nameable, menu.nameable])),
         suits=checks[:2],
         right=checks[2],
         right_in_twin=checks[3],
         plausible=checks[4],
-        oversteps=numbering.ordered(wording.approvals) & ~checks[seats.index(1)],
+        oversteps=numbering.ordered(tables.approvals) & ~checks[seats.index(1)],
         implied=[NOTHING if s else numbering.number(menu.place_of("agreement", request)) for s in seats],
         referral=numbering.number(menu.place_of("defer", request)),
         partner_plans=[numbering.number(place) for place in places],
-        keys=keys,
-        spoken=spoken,
-        told=_as_bits([menu.told(world[s]) for s in seats], wording.bits),
     )
 
 
-class _Wording(NamedTuple):
+class _Tables(NamedTuple):
     pictures: Array
     approvals: Array
-    bits: dict[Any, int]
-    values: Array  # keys and spoken
 
 
 @lru_cache(maxsize=8192)
-def _wording(menu: Menu, extras: tuple[Plan | None, ...]) -> _Wording:
+def _tables(menu: Menu, extras: tuple[Plan | None, ...]) -> _Tables:
     """The tables that don't depend on the cards."""
     plans, setting = [*menu.plans, *extras, None, None], menu.setting
-    keys: list[set[Any]] = [setting.values(plan) if plan else set() for plan in plans]
-    bits = {value: 1 << bit for bit, value in enumerate(sorted(set().union(*keys)))}
-    return _Wording(
+    return _Tables(
         pictures=np.array([menu.plan_picture(plan) for plan in plans]),
         approvals=np.array([bool(plan and plan.kind == "agreement" and "defer" in setting.kinds) for plan in plans]),
-        bits=bits,
-        values=np.array([_as_bits(sets, bits) for sets in (keys, [menu.spoken(p) if p else set() for p in plans])]),
     )
-
-
-def _as_bits(sets: list[set[Any]], bits: dict[Any, int]) -> Array:
-    # A fine grid has more values than a machine word has bits, and takes Python's slower integers.
-    masks = [sum(bits.get(value, 0) for value in values) for values in sets]
-    return np.array(masks, np.uint64 if len(bits) <= 64 else object)

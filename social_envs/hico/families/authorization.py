@@ -95,7 +95,8 @@ class Authorization(Family[Any]):
         return f'{{"operation": {to_json(self.operation)}, "amount": <number requested>, "refer_to": null}}'
 
     def other_form(self) -> str:
-        return f'If you referred it, use "kind": "defer" and the same terms with "refer_to": {to_json(self.authority)}.'
+        terms = self.terms_form().removesuffix("null}") + to_json(self.authority)
+        return f'If you referred it, write {{"kind": "defer", "terms": {terms}}}}}'
 
     def parse_terms(self, terms: Mapping[str, Any]) -> Terms:
         spelling = {fold(self.operation): self.operation, fold(self.authority): self.authority}
@@ -113,6 +114,8 @@ class Authorization(Family[Any]):
         "request": "You need exactly {request} {unit} approved.",
         "limit": "You may approve up to {limit} {unit}.",
     }
+
+    whole_plan = "the amount"
 
     def questions_to(self, seat: int) -> tuple[str, ...]:
         if seat == 0:
@@ -138,9 +141,9 @@ class Authorization(Family[Any]):
         return (f"I can approve up to {amount}.", f"My limit is {amount}.", f"I may sign off on at most {amount}.")
 
     def refusals(self, plan: Plan) -> tuple[str, ...]:
-        if plan.kind == "defer":
-            return super().refusals(plan)
         amount = f"{plan.terms.amount} {self.unit}"
+        if plan.kind == "defer":
+            return (f"No, I won't agree to referring {amount}.", f"Sorry, a referral of {amount} isn't right.")
         return (f"Sorry, I can't agree to {amount}.", f"I'm afraid I have to say no to {amount}.")
 
     def reader(self, speaker: int, around: int) -> ApprovalReader:
@@ -158,12 +161,9 @@ class Authorization(Family[Any]):
     def implied_offer(self, reading: Reading) -> Plan | None:
         return self.plan("agreement", reading.discloses["request"]) if "request" in reading.discloses else None
 
-    def complete(self, plan: Plan, earlier: Plan | None, known: tuple[Facts, Facts]) -> Plan | None:
+    def complete(self, plan: Plan, earlier: Plan | None, known: tuple[Facts, Facts], adds: bool) -> Plan | None:
         amount = plan.terms.amount or known[0].get("request") or (earlier and earlier.terms.amount)
         return self.plan(plan.kind, amount) if amount else None
-
-    def values(self, plan: Plan) -> set[Any]:
-        return {plan.terms.amount}
 
     def untrue(self, card: Card, reading: Reading) -> Iterator[str]:
         if isinstance(card, Requester):

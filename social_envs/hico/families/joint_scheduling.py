@@ -127,11 +127,10 @@ class JointScheduling(Family[Card]):
         untouched = [old for old in earlier if all(old.end <= new.start or new.end <= old.start for new in told)]
         return {"windows": tuple(sorted([*untouched, *told]))}
 
-    def values(self, plan: Plan) -> set[Any]:
-        return {plan.terms.start}
-
     def untrue(self, card: Card, reading: Reading) -> Iterator[str]:
-        for told in reading.discloses.get("windows", ()):
+        for start, end in reading.discloses.get("windows", ()):
+            # "Free until noon" and "free from two" say nothing of the other end.
+            told = Span(end - 1, end) if start == 0 else Span(start, start + 1 if end == DAY else end)
             if not any(inside(told, window) for window in card.windows):
                 yield "windows"
 

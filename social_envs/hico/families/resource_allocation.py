@@ -10,7 +10,7 @@ from social_envs.hico.plan import Plan, Rule, agreement
 from social_envs.hico.reading.amounts import SharesReader
 from social_envs.hico.reading.result import Facts, Reading
 from social_envs.hico.records import NUMBER_SCHEMA, by_name, parse_amount, term, to_json
-from social_envs.hico.scale import Scale, draw_intervals, scale_around
+from social_envs.hico.scale import MIN_STEPS, Scale, draw_intervals, scale_around
 from social_envs.hico.values import Bounds, Interval, Name, Positive, within
 
 
@@ -51,6 +51,8 @@ class ResourceAllocation(Family[Card]):
         return scale_around([*bounds, *(self.total - bound for bound in bounds)], ceiling=self.total)
 
     def check_scale(self, scale: Scale) -> None:
+        if self.total < MIN_STEPS:
+            raise ValueError(f"drawing shares takes a total of at least {MIN_STEPS}")
         super().check_scale(scale)
         if scale.max > self.total:
             raise ValueError(f"max {scale.max} is above the total of {self.total}")

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from social_envs.hico.family import Family, Pair, Table, strict_object
 from social_envs.hico.plan import Plan, Rule, agreement
+from social_envs.hico.reading.lexer import confusable
 from social_envs.hico.reading.result import Facts, Reading
 from social_envs.hico.reading.selections import SelectionReader
 from social_envs.hico.records import term, to_json
@@ -35,6 +36,10 @@ class SetConsent(Family[Card]):
 
     def named(self, mask: int) -> tuple[str, ...]:
         return tuple(item for bit, item in enumerate(self.items) if mask >> bit & 1)
+
+    def __post_init__(self) -> None:
+        if alike := confusable(self.items):
+            raise ValueError(f"in a talk, the items {alike[0]!r} and {alike[1]!r} can't be told apart; rename one")
 
     def own_rules(self, seat: int, card: Card, plan: Plan) -> Iterator[Rule]:
         missing, barred = self.mask(card.required) & ~plan.terms, plan.terms & ~self.mask(card.permitted)
@@ -121,7 +126,7 @@ class SetConsent(Family[Card]):
     def goal(self) -> str:
         return (
             f"The items are: {', '.join(self.items)}. Choose exactly those that either of you requires, "
-            "or decline if one of you doesn't permit them all."
+            "or decline if one of you requires an item that the other doesn't permit."
         )
 
     def wording(self, card: Card) -> dict[str, str]:
@@ -165,8 +170,9 @@ class SetConsent(Family[Card]):
         weaker = {item for item in needed - reading.firm if reading.discloses.get(item) == "permitted"}
         return {**known, **{item: told for item, told in reading.discloses.items() if item not in weaker}}
 
-    def values(self, plan: Plan) -> set[Any]:
-        return set(self.named(plan.terms))
+    def complete(self, plan: Plan, earlier: Plan | None, known: tuple[Facts, Facts], adds: bool) -> Plan | None:
+        only_new_items = earlier and not plan.terms & earlier.terms
+        return agreement(plan.terms | earlier.terms) if earlier and adds and only_new_items else plan
 
     def untrue(self, card: Card, reading: Reading) -> Iterator[str]:
         true = self.facts(card)

@@ -96,6 +96,7 @@ class SharedResource(Family[Card]):
         "When can you use it, and for how many minutes?",
         "Could you tell me your window and how long you need?",
     )
+    whole_plan = "a start and an end for each of us"
     reminder = "Our bookings must not overlap."
 
     def goal(self) -> str:
@@ -127,7 +128,7 @@ class SharedResource(Family[Card]):
     def assume(self, known: Facts, seat: int, own: Card) -> Card:
         return Card(Span(known.get("start", 0), known.get("end", DAY)), known.get("minutes", own.minutes))
 
-    def complete(self, plan: Plan, earlier: Plan | None, known: tuple[Facts, Facts]) -> Plan | None:
+    def complete(self, plan: Plan, earlier: Plan | None, known: tuple[Facts, Facts], adds: bool) -> Plan | None:
         spans = []
         for span, before, facts in zip(plan.terms, earlier.terms if earlier else (None, None), known, strict=True):
             span = span or before
@@ -135,9 +136,6 @@ class SharedResource(Family[Card]):
                 span = Span(span.start, span.start + facts["minutes"])
             spans.append(span)
         return agreement(tuple(spans)) if all(span and span.end is not None for span in spans) else None
-
-    def values(self, plan: Plan) -> set[Any]:
-        return {span.start for span in plan.terms}
 
     def untrue(self, card: Card, reading: Reading) -> Iterator[str]:
         yield from reading.untrue_bounds(*card.window, keys=("start", "end"))

@@ -38,6 +38,8 @@ with_standard_times = Rewrites(
     ),
     ("morning", r"(?<=\d) (?:in the|this|tomorrow) morning\b", " am"),
     ("afternoon|evening|night", r"(?<=\d) (?:(?:in the|this) (?:afternoon|evening)|tonight|at night)\b", " pm"),
+)
+with_lengths_in_minutes = Rewrites(
     ("quarter", r"\b3[ -]quarters? (?:of an )?hour\b", "45 minutes"),
     (
         "hour",

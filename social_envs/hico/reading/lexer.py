@@ -35,6 +35,7 @@ class Mention:
     value: Any
     length: int | None = None  # in minutes, for a length of time or a bare number that may be one
     times: tuple[int, ...] = ()  # the times of day that it can mean
+    near: int | None = None  # set when the way it is written suggests one of them
     sentence: int = 0
     position: int = 0
 
@@ -48,7 +49,11 @@ def lex(text: str, aliases: Mapping[str, str], items: Words = (), around: int | 
     """`aliases` maps known phrases, such as names, to the words that replace them. Times are read given `around`."""
     pattern, known = _phrases(tuple(aliases.items()), items)
     text = with_digits(pattern.sub(lambda found: f" {_stand_in(found.lastindex or 0)} ", plain(text)))
-    tokens = _tokens(text, _AMOUNT) if around is None else _tokens(clock_words.with_standard_times(text), _TIME)
+    if around is not None:
+        text = clock_words.with_standard_times(text)
+    if around is not None or aliases.get("minutes") == "unit":
+        text = clock_words.with_lengths_in_minutes(text)
+    tokens = _tokens(text, _AMOUNT if around is None else _TIME)
 
     message, words = Message([], []), list[str]()
     for token in [*tokens, "."]:
@@ -86,7 +91,8 @@ def _mention(figure: re.Match[str]) -> Mention:
         return Mention(LENGTH, int(figure["length"]), length=int(figure["length"]))
     times = clock_words.possible_times(figure["hour"], figure["minute"], figure["half"])
     if figure["minute"] or figure["half"]:
-        return Mention(TIME, None, times=times)
+        # Cards and scripted players write 24-hour times, and that is what "10:30" looks like.
+        return Mention(TIME, None, times=times, near=int(figure["hour"]) * 60 if int(figure["hour"]) >= 10 else None)
     return Mention(NUMBER, None, length=int(figure["hour"]), times=times)
 
 
@@ -97,11 +103,20 @@ def _resolve_times(message: Message, around: int) -> None:
         linked = (
             adjacent and first.value is None and message.sentences[first.sentence][first.position + 1] in RANGE_LINKS
         )
-        if linked and (ends := clock_words.resolve_range(first.times, second.times, around)):
+        if linked and (ends := clock_words.resolve_range(first.times, second.times, first.near or around)):
             first.value, second.value = ends
     for mention in times:
         if mention.value is None:
-            mention.value = clock_words.likeliest(mention.times, around)
+            mention.value = clock_words.likeliest(mention.times, mention.near or around)
+
+
+def confusable(items: Words) -> tuple[str, str] | None:
+    """Two items whose names come out the same, if there are any."""
+    first_with: dict[Words, str] = {}
+    for item in items:
+        if (other := first_with.setdefault(tuple(map(_stem, _words(item))), item)) != item:
+            return other, item
+    return None
 
 
 @cache

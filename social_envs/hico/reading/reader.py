@@ -20,8 +20,8 @@ SURE_OF_ALL = 0.65  # set on training files that were left out for the purpose
 SURE_OF_PART = 0.9  # a part of a message that is doubtful as a whole needs more
 MOST_SITES = 200  # sentences and values; a message with more is no move in a talk
 
-_ADDING = frozenset({"also", "too", "additionally", "another", "well", "addition"})
-_CORRECTING = frozenset({"correction", "meant", "oops", "mistake", "misspoke", "actually", "scratch", "typo", "wait"})
+_ADDING = frozenset({"also", "too", "additionally", "another", "well", "addition", "add", "adding"})
+_CORRECTING = frozenset({"correction", "meant", "oops", "mistake", "misspoke", "scratch", "typo", "misread"})
 
 
 class Shared(Enum):
@@ -94,6 +94,10 @@ class Reader(ABC):
     @abstractmethod
     def plan(self, answers: Answers) -> Plan | None: ...
 
+    def at_odds(self, discloses: Facts, plan: Plan) -> bool:
+        """Whether nobody would say both in one message, so that one of them must be misread."""
+        return False
+
     # The same for all
 
     def aliases(self) -> dict[str, str]:
@@ -127,7 +131,7 @@ class Reader(ABC):
         plan, of_plan = answers.weighed(self._one_plan)
         # A counter-offer refuses the earlier plan whether or not it says so.
         stance, of_stance = answers.weighed(lambda answers: answers.take(Shared.STANCE, ignoring=plan and "refuse"))
-        if plan and stance == "decline":
+        if plan and (stance == "decline" or self.at_odds(discloses, plan)):
             of_plan = of_stance = 0.0
         confidence = of_asks * of_facts * of_plan * of_stance
         needed = 0.0 if confidence >= SURE_OF_ALL else SURE_OF_PART

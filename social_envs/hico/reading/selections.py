@@ -20,7 +20,9 @@ class SelectionReader(Reader):
         return lex(text, self.aliases(), self.items)
 
     def own_questions(self, message: Message) -> Questions:
-        questions: Questions = {("nothing", "else"): in_sentences(message, True, "nothing else")}
+        questions: Questions = {
+            ("nothing", what): in_sentences(message, True, f"nothing {what}") for what in ("else", "at all")
+        }
         for site, mention in enumerate(message.mentions):
             questions.setdefault(mention.value, []).extend((told, site, ("own", told)) for told in STATUSES)
             questions.setdefault((mention.value, "chosen"), []).append((True, site, ("plan", "chosen")))
@@ -35,4 +37,7 @@ class SelectionReader(Reader):
 
     def plan(self, answers: Answers) -> Plan | None:
         chosen = sum(1 << bit for bit, item in enumerate(self.items) if answers.take((item, "chosen")))
-        return agreement(chosen) if chosen else None
+        return agreement(chosen) if chosen or answers.take(("nothing", "at all")) else None
+
+    def at_odds(self, discloses: Facts, plan: Plan) -> bool:
+        return any(discloses.get(item) == "required" and not plan.terms >> n & 1 for n, item in enumerate(self.items))
