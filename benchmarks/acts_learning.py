@@ -37,8 +37,8 @@ SETTINGS = {
     "gae_lambda": 0.9,
 }
 ROLLOUT = GAMES * SETTINGS["n_steps"]
-TABLE = {"MaskablePPO": 150, "PPO": 60, "deaf": 30}  # rollouts
-STUDY_FAMILY, STUDY_ROLLOUTS, STUDY_SEEDS = "joint-scheduling", 30, range(5)
+TABLE = {"MaskablePPO": 90, "PPO": 40, "deaf": 20}  # rollouts
+STUDY_FAMILY, STUDY_ROLLOUTS, STUDY_SEEDS = "joint-scheduling", 20, range(5)
 SHAPING = {"no shaping": None, "alpha only": {"beta": 0.0}, "paired credit": {}}
 
 
@@ -201,10 +201,11 @@ def draw(table, study, path):
         (steps, mean), half = curves.mean(axis=0).T, half_interval(curves[:, :, 1])
         shaping.plot(steps, mean, label=arm)
         shaping.fill_between(steps, mean - half, mean + half, alpha=0.2)
-    shaping.set_title(f"Shaping on {STUDY_FAMILY}, {len(STUDY_SEEDS)} seeds, 95% intervals")
+    shaping.set_title(f"Shaping on {STUDY_FAMILY}")
     for plot in axes:
         plot.set(xlabel="steps", ylim=(0, 1.02))
         plot.ticklabel_format(axis="x", scilimits=(0, 0))
+    for plot in (axes[0], shaping):
         plot.legend(frameon=False, loc="lower right")
     axes[0].set_ylabel("success on dev")
     figure.savefig(path, dpi=90)

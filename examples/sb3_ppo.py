@@ -3,6 +3,8 @@
 python examples/sb3_ppo.py
 """
 
+from pathlib import Path
+
 import numpy as np
 from stable_baselines3 import PPO
 
@@ -14,5 +16,6 @@ model = PPO("MlpPolicy", env, n_steps=16, batch_size=512, n_epochs=4, learning_r
 for _ in range(8):
     model.learn(49_152, reset_num_timesteps=False)
     print(f"{model.num_timesteps:>9,} steps: {np.mean(model.ep_success_buffer):.0%} of the last 100 games succeeded")
+Path("runs").mkdir(exist_ok=True)
 model.save("runs/ppo.zip")
 print("Read its talks: social-envs eval hico/bounded-quantity --agent sb3:runs/ppo.zip")
