@@ -141,7 +141,7 @@ def test_a_schema_that_cannot_be_enforced_is_refused(schema):
 
 
 def test_a_talk_is_one_sequence_of_the_very_tokens_that_were_sampled():
-    policy = tiny.policy(tiny.wordy_model())
+    policy = tiny.policy(tiny.wordy_model(), max_tokens=80)
     [(replies, _)] = together(talk(0, policy, policy))
     assert policy.tokenizer.encode(replies[0]) != replies[0].token_ids
     [trace] = traces(replies)
