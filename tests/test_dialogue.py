@@ -96,6 +96,7 @@ def test_the_records_form_is_shown_only_when_it_is_asked_for():
         "Hello.<think>my limit is SECRET",
         "<THINKING>SECRET <think>SECRET</think> SECRET</THINKING> Hello.",
         "<reasoning>SECRET [done]</reasoning>Hello.",
+        "<|START_THINKING|>SECRET<|END_THINKING|><|START_RESPONSE|>Hello.<|END_RESPONSE|>",
         "[THINK]SECRET[/THINK]Hello.",
         "<|channel|>analysis<|message|>SECRET<|end|><|start|>assistant<|channel|>final<|message|>Hello.",
         "<thi\x00nk>SECRET</think>Hello.",

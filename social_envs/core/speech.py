@@ -19,15 +19,17 @@ _MAY_BE_UNPRINTABLE = bytes(byte in b"\x7f\xc2\xed" or (byte < 32 and byte not i
 _CONTROL_CHARACTER = re.compile(f"[{_UNPRINTABLE}]")
 _THOUGHT = r"(?:\w{1,12}:)?(?:think(?:ing)?|thoughts?|reasoning|scratchpad|analysis|reflection)"
 _REASONING_MARK = re.compile(
-    rf"(?P<open><{_THOUGHT}(?:\s[^<>]{{0,80}})?>|\[think\]|◁think▷|<\|begin_of_thought\|>"
+    rf"(?P<open><{_THOUGHT}(?:\s[^<>]{{0,80}})?>|\[think\]|◁think▷|<\|(?:begin_of_thought|start_thinking)\|>"
     r"|<\|channel\|?>(?:analysis|thought))"
-    rf"|</{_THOUGHT}\s?>|\[/think\]|◁/think▷|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>|<channel\|>",
+    rf"|</{_THOUGHT}\s?>|\[/think\]|◁/think▷|<\|end_(?:of_thought|thinking)\|>"
+    r"|<\|channel\|>final<\|message\|>|<channel\|>",
     re.IGNORECASE,
 )
 # Chat templates turn these spellings into real control tokens. Ordinary HTML is left as it is.
 _ANGLE_TOKEN = re.compile(
     r"<(?=[|｜]|<?/?(?:s|sys|bos|eos|pad|unk|sep|cls|mask|think|\w{1,30}_\w{1,30})>|\w{1,30}[|｜]>)", re.IGNORECASE
 )
+_ANSWER_MARK = re.compile(r"<\|(?:start|end)_response\|>|<\|(?:begin|end)_of_solution\|>", re.IGNORECASE)
 _SQUARE_TOKEN = re.compile(r"\[(?=(?i:\s{0,9}game\s{0,9}|/?inst|/?think|gmask)\]|/?[A-Z]{1,20}_[A-Z_]{1,20}\])")
 _CLOSING = re.compile(r"\[done\][\W_]{0,12}\Z", re.IGNORECASE)
 
@@ -57,7 +59,8 @@ def visible_text(raw: str) -> str:
     """Text with no hidden reasoning, and nothing that a terminal or a chat template would obey."""
     text = printable(raw) if 1 in raw.encode("utf-8", "surrogatepass").translate(_MAY_BE_UNPRINTABLE) else raw
     if "<" in text or "◁" in text or ("[" in text and _SQUARE_TOKEN.search(text)):
-        text = _SQUARE_TOKEN.sub("⟦", _ANGLE_TOKEN.sub("‹", without_reasoning(text)))
+        spoken = _ANSWER_MARK.sub("", without_reasoning(text))
+        text = _SQUARE_TOKEN.sub("⟦", _ANGLE_TOKEN.sub("‹", spoken))
     return text.strip()
 
 
