@@ -49,7 +49,7 @@ def test_maskable_ppo_learns_to_bargain(model):
 
 
 def test_plain_ppo_learns_without_masks_and_loads_as_an_agent(tmp_path):
-    plain = trained(PPO, 150_000)
+    plain = trained(PPO, 350_000)
     assert dev_success(lambda seen, _: plain.predict(seen, deterministic=True)[0]) >= 0.35
     plain.save(tmp_path / "plain.zip")
     assert social_envs.evaluate(ID, f"sb3:{tmp_path / 'plain.zip'}", split="dev", out=tmp_path / "run")["scored"] == 16
