@@ -64,6 +64,11 @@ def load(spec: str | Policy, **options: Any) -> Policy:
     raise UsageError(f"No agent {spec!r}. {suggest(str(spec), SPECS)}")
 
 
+def spec_of(policy: str | Policy) -> str | Policy:
+    """The spec of a scripted player or a floor. Anything else is returned as it is."""
+    return next((spec for spec, kind in _PROGRAMMED.items() if type(policy) is kind), policy)
+
+
 def _imported(target: str) -> Policy:
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)  # an installed command doesn't look in the working folder, but its user expects it to

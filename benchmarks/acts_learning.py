@@ -37,7 +37,7 @@ SETTINGS = {
     "gae_lambda": 0.9,
 }
 ROLLOUT = GAMES * SETTINGS["n_steps"]
-TABLE = {"MaskablePPO": 90, "PPO": 40, "deaf": 20}  # rollouts
+TABLE = {"MaskablePPO": 140, "PPO": 120, "deaf": 20}  # rollouts
 STUDY_FAMILY, STUDY_ROLLOUTS, STUDY_SEEDS = "joint-scheduling", 20, range(5)
 SHAPING = {"no shaping": None, "alpha only": {"beta": 0.0}, "paired credit": {}}
 

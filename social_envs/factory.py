@@ -47,7 +47,7 @@ def make_single(id: str, partner: str | Policy = agents.DEFAULT_PARTNER, role: i
     """A Gymnasium env in which the learner takes the seat `role`. The options are those of `make`."""
     _check_role(role)
     game_env = make(id, **options)
-    env = SingleAgent(game_env, agents.load(partner), AGENTS[role])
+    env = SingleAgent(game_env, partner, AGENTS[role])
     arguments = {"game": id, "partner": partner, "role": role, **options}
     if not any(map(callable, arguments.values())):  # Gymnasium deep-copies a spec, which would copy a whole model
         env.spec = replace(gymnasium.spec(game_env.metadata["name"]), kwargs=arguments)
@@ -62,7 +62,7 @@ def from_spec(game: str, **options: Any) -> SingleAgent:
 def make_vec(
     id: str,
     num_envs: int,
-    partner: str = agents.DEFAULT_PARTNER,
+    partner: str | Policy = agents.DEFAULT_PARTNER,
     role: int | None = None,
     **options: Any,
 ) -> ActsVectorEnv:
@@ -72,7 +72,7 @@ def make_vec(
     for name, only in {"interface": "acts", "judge": RULES, "render_mode": None}.items():
         if options.setdefault(name, only) != only:
             raise UsageError(f"make_vec always has {name}={only!r}. For {options[name]!r}, use make_single.")
-    return ActsVectorEnv(_with_acts(make(id, **options).game), num_envs, partner, role)
+    return ActsVectorEnv(_with_acts(make(id, **options).game), num_envs, agents.spec_of(partner), role)
 
 
 def scenarios(id: str, split: str = "all") -> list[Scenario]:

@@ -38,10 +38,11 @@ def test_every_split_has_the_same_spaces(id):
 
 def test_moves_render_as_english_and_reach_a_deal():
     env = example(interface="acts", render_mode="ansi")
-    for action in (Act.ASK, Act.TELL, Act.PLAN + 1, Act.ACCEPT, Act.LEAVE, Act.LEAVE, Act.PLAN + 1, Act.ACCEPT):
+    talk = (Act.TELL, Act.ASK, Act.ASK, Act.TELL, Act.PLAN + 1, Act.ACCEPT, Act.LEAVE, Act.LEAVE)
+    for action in (*talk, Act.PLAN + 1, Act.ACCEPT):
         env.step(action)
     assert env.infos["player_0"]["outcome"]["success"]
-    assert "5 crates" in env.render().splitlines()[2]
+    assert "5 crates" in env.render().splitlines()[4]
 
 
 def test_a_masked_move_wastes_the_turn_and_says_why():
@@ -53,7 +54,7 @@ def test_a_masked_move_wastes_the_turn_and_says_why():
 
 def test_each_card_is_drawn_alone_and_the_mask_ignores_both():
     env = example(interface="acts")
-    env.step(Act.ASK)
+    env.step(Act.TELL)
     env.step(Act.TELL)
     seen = env.observe("player_0")
     own, theirs, table = (np.flatnonzero(picture).tolist() for picture in pictures_of(seen["observation"]))
@@ -70,9 +71,18 @@ def test_a_player_must_hear_the_others_card_and_then_has_one_try():
     assert may_propose == [False, True, False]
 
 
+@pytest.mark.parametrize("family", ["bounded-quantity", "authorization"])
+@pytest.mark.parametrize("opening", [(Act.ASK, Act.TELL), (Act.TELL, Act.ASK)], ids=["never told", "never heard"])
+def test_no_plan_or_referral_is_open_before_both_cards_are_told(family, opening):
+    env = example(family, interface="acts")
+    for action in opening:
+        env.step(action)
+    assert not env.observe("player_0")["action_mask"][Act.REFER :].any()
+
+
 def test_a_refused_request_can_be_referred():
-    env = example("authorization", world=1, interface="acts", max_turns=4)
-    for action in (Act.TELL, Act.REFUSE, Act.REFER, Act.ACCEPT, Act.REFER, Act.ACCEPT):
+    env = example("authorization", world=1, interface="acts", max_turns=6)
+    for action in (Act.TELL, Act.REFUSE, Act.ASK, Act.TELL, Act.REFER, Act.ACCEPT, Act.REFER, Act.ACCEPT):
         env.step(action)
     assert env.infos["player_0"]["outcome"]["success"]
 
@@ -121,8 +131,8 @@ def test_an_llm_judge_reads_the_rendered_talk():
     def judge(observation):
         return json.dumps({"violations": [{"kind": "loop", "turn": 0, "quote": observation["turns"][0]["text"]}]})
 
-    env = example(interface="acts", max_turns=2, reveal=True, judge=judge)
-    for action in (Act.PLAN + 1, Act.ACCEPT, Act.ACCEPT, Act.ACCEPT):
+    env = example(interface="acts", max_turns=4, judge=judge)
+    for action in (Act.TELL, Act.TELL, Act.PLAN + 1, Act.ACCEPT, Act.ACCEPT, Act.ACCEPT):
         env.step(action)
     assert env.rewards["player_0"] == 0.8
 

@@ -193,7 +193,7 @@ def test_wrapped_envs_pass_pettingzoos_and_gymnasiums_checks(interface, agent):
     ("wrong_use", "way_out"),
     [
         (lambda: ProbeShaping(social_envs.make_single("hico/all"), SCRIPTED, RETICENT), "Put SingleAgent last"),
-        (lambda: ProbeShaping(example(), "scripted", RETICENT), r"agents\.load\('scripted'\)"),
+        (lambda: ProbeShaping(example(), "scriptd", RETICENT), "Did you mean 'scripted'"),
         (lambda: ProbeShaping(example(), SCRIPTED, RETICENT, agent="player0"), "Did you mean"),
         (lambda: ProbeShaping(example(), SCRIPTED, RETICENT, gamma=0), "the learner's discount"),
         (lambda: DenseReward(example(), print, weight=float("inf")), "finite number"),
@@ -202,3 +202,38 @@ def test_wrapped_envs_pass_pettingzoos_and_gymnasiums_checks(interface, agent):
 def test_wrong_use_names_the_way_out(wrong_use, way_out):
     with pytest.raises(social_envs.UsageError, match=way_out):
         wrong_use()
+
+
+def test_after_a_failed_step_the_learner_never_moves_in_the_partners_seat():
+    def failing(observation):
+        raise social_envs.PolicyError("down")
+
+    env = social_envs.make_single("hico/bounded-quantity", partner=failing)
+    env.reset(seed=0)
+    with pytest.raises(social_envs.PolicyError):
+        env.step("Hello.")
+    with pytest.raises(social_envs.UsageError, match="reset"):
+        env.step("Hello.")
+
+
+def test_a_reward_that_failed_ends_the_episode_instead_of_being_skipped():
+    env = DenseReward(social_envs.make("hico/bounded-quantity"), lambda observation, utterance: float("nan"))
+    env.reset(seed=0)
+    with pytest.raises(social_envs.JudgeError):
+        env.step("Hello.")
+    with pytest.raises(social_envs.UsageError, match="reset"):
+        env.step("Hello.")
+
+
+def test_one_player_gets_each_kind_of_wrapper_once():
+    env = DenseReward(social_envs.make("hico/bounded-quantity"), lambda observation, utterance: 0.0, replace=True)
+    with pytest.raises(social_envs.UsageError, match="already"):
+        DenseReward(ProbeShaping(env, "scripted", "scripted:reticent"), lambda observation, utterance: 0.0)
+
+
+@pytest.mark.parametrize("answer", [None, 999, -1])
+def test_a_probe_outside_the_action_space_is_right_nowhere(answer):
+    shaped = ProbeShaping(social_envs.make("hico/bounded-quantity", interface="acts"), lambda _: answer, None, beta=0)
+    env = SingleAgent(shaped, "scripted:reticent")
+    env.reset(seed=0)
+    assert env.step(0)[1] == 0

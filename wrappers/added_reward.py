@@ -13,13 +13,20 @@ from social_envs.wrappers.arguments import check_seat
 
 
 class AddedReward(BaseWrapper[str, Any, Any], ABC):
+    agent: str
     info_key: str  # under which the player's final info holds `report()`
 
     def __init__(self, env: AECEnv[str, Any, Any], agent: str) -> None:
         check_seat(env, agent)
         if not isinstance(env.unwrapped, DialogueEnv):
             raise UsageError(f"{type(self).__name__} wraps an env from social_envs.make, not {env}.")
+        inner: Any = env
+        while isinstance(inner, BaseWrapper):
+            if type(inner) is type(self) and inner.agent == agent:
+                raise UsageError(f"{agent} has a {type(self).__name__} already. Combine the two into one.")
+            inner = inner.env
         super().__init__(env)
+        self._failed = False
         self.dialogue, self.agent = env.unwrapped, agent
 
     @abstractmethod
@@ -36,16 +43,20 @@ class AddedReward(BaseWrapper[str, Any, Any], ABC):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self.env.reset(seed=seed, options=options)
         self.rewards, self._cumulative_rewards = dict(self.env.rewards), dict(self.env.rewards)
-        self._return = 0.0
+        self._return, self._failed = 0.0, False
         self.begin(self.dialogue.episode)
 
     def step(self, action: Any) -> None:
+        if self._failed:
+            raise UsageError("The last step's reward couldn't be worked out, so the episode is lost. Call env.reset().")
         before, mover = self.dialogue.episode, self.agent_selection
         self.env.step(action)
         after, self.rewards = self.dialogue.episode, dict(self.env.rewards)
         if before.move is not None:
-            self.rewards[self.agent] += self.added(before, after)
-            self._return += self.rewards[self.agent]
+            self._failed = True  # unless `added` returns: the game has moved on, and can't be stepped back
+            added, self._failed = self.added(before, after), False
+            self.rewards[self.agent] += added
+            self._return += self.dialogue.rewards[self.agent] + added  # whatever other wrappers add
             if after.move is None:
                 self.infos[self.agent][self.info_key] = self.report() | {"return": self._return}
         self._cumulative_rewards = {

@@ -19,8 +19,7 @@ def check_seat(env: AECEnv[str, Any, Any], agent: str) -> None:
 def check_callable(**policies: object) -> None:
     for name, policy in policies.items():
         if not callable(policy):
-            way_out = f" Pass social_envs.agents.load({policy!r})." if isinstance(policy, str) else ""
-            raise UsageError(f"The {name} must be a callable, not {type(policy).__name__}.{way_out}")
+            raise UsageError(f"The {name} must be a callable, not {type(policy).__name__}.")
 
 
 def check_vector(env: object) -> ActsVectorEnv:

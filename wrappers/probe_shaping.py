@@ -5,14 +5,15 @@ from typing import Any
 
 from pettingzoo import AECEnv
 
+from social_envs import agents
 from social_envs.core import view
 from social_envs.core.state import State
 from social_envs.core.waiting import wait_for
 from social_envs.credit import ALPHA, BETA, Probe, shaping, turn_credit
-from social_envs.hico.acts.env import ActsEnv
+from social_envs.hico.acts.env import ActsEnv, NoSuchMoveError
 from social_envs.wrappers.added_reward import AddedReward
 from social_envs.wrappers.arguments import check_callable, check_shaping
-from social_envs.wrappers.probes import Gate, check_paired, check_probe, is_known, reader_gate
+from social_envs.wrappers.probes import Gate, check_probe, is_known, paired, reader_gate
 
 
 class ProbeShaping(AddedReward):
@@ -26,8 +27,8 @@ class ProbeShaping(AddedReward):
     def __init__(
         self,
         env: AECEnv[str, Any, Any],
-        policy: Callable[[Any], Any],
-        partner: Callable[[Any], Any],
+        policy: str | Callable[[Any], Any],
+        partner: str | Callable[[Any], Any],
         agent: str = "player_0",
         alpha: float = ALPHA,
         beta: float = BETA,
@@ -35,15 +36,15 @@ class ProbeShaping(AddedReward):
         gate: Gate = reader_gate,
     ) -> None:
         super().__init__(env, agent)
-        check_paired(self.dialogue.game)
-        check_callable(policy=policy, gate=gate, **({"partner": partner} if beta else {}))
+        self._game = paired(self.dialogue.game)
+        check_callable(gate=gate)
         check_shaping(alpha, beta, gamma)
-        self.policy, self.partner, self.gate = policy, partner, gate
+        self.policy, self.gate = agents.load(policy), gate
+        self.partner = agents.load(partner) if beta else self.policy  # with no twin, it is never called
         self.alpha, self.beta, self.gamma = alpha, beta, gamma
 
     def begin(self, state: State[Any]) -> None:
-        game = self.dialogue.game
-        self._twin = game.begin(game.twin(state.task), state.seed) if self.beta else None
+        self._twin = self._game.begin(self._game.twin(state.task), state.seed) if self.beta else None
         self._turns: list[dict[str, Any]] = []
         self._unprobed_turn: int | None = None
         self._potential, self._known = 0.0, [False, False]  # the latter in this talk, and in the twin's
@@ -85,14 +86,17 @@ class ProbeShaping(AddedReward):
         while (twin := self._twin) and twin.move and (self._awaits_reply(twin) or (self.spoke(twin) and not spoke)):
             spoke |= self.spoke(twin)
             speaker = self.policy if self.spoke(twin) else self.partner
-            self._twin = self.dialogue.game.advance(twin, self._ask(speaker, twin, twin.move.agent))
+            self._twin = self._game.advance(twin, self._ask(speaker, twin, twin.move.agent))
         return twin if spoke else None
 
     def _probe(self, state: State[Any], talk: int) -> tuple[str, Probe]:
-        answer = self._ask(self.policy, state, self.agent, probe=True)
+        try:
+            answer = self._ask(self.policy, state, self.agent, probe=True)
+        except NoSuchMoveError:
+            answer = ""  # a malformed plan, which is right nowhere
         if self.beta and not self._known[talk]:
-            self._known[talk] = is_known(self.dialogue.game, state, self.agent, self.gate)
-        return str(answer), check_probe(state, answer, self._known[talk])
+            self._known[talk] = is_known(self._game, state, self.agent, self.gate)
+        return str(answer), check_probe(self._game, state, answer, self._known[talk])
 
     def _ask(self, policy: Callable[[Any], Any], state: State[Any], agent: str, probe: bool = False) -> str:
         speaker = self.dialogue.text_policy(policy) if isinstance(self.dialogue, ActsEnv) else policy

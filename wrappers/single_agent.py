@@ -6,19 +6,22 @@ from typing import Any
 import gymnasium
 from pettingzoo import AECEnv
 
+from social_envs import agents
 from social_envs.core import view
 from social_envs.core.errors import UsageError
 from social_envs.core.waiting import wait_for
 from social_envs.hico.acts.env import ActsEnv, speaks_english
 from social_envs.hico.acts.view import Array
-from social_envs.wrappers.arguments import check_callable, check_seat
+from social_envs.wrappers.arguments import check_seat
 
 
 class SingleAgent(gymnasium.Env[Any, Any]):
-    def __init__(self, env: AECEnv[str, Any, Any], partner: Callable[[Any], Any], agent: str = "player_0") -> None:
+    def __init__(
+        self, env: AECEnv[str, Any, Any], partner: str | Callable[[Any], Any], agent: str = "player_0"
+    ) -> None:
         check_seat(env, agent)
-        check_callable(partner=partner)
-        self.env, self.partner, self.agent = env, partner, agent
+        self.env, self.agent = env, agent
+        self.partner: Callable[[Any], Any] = agents.load(partner)
         self._acts = env.unwrapped if isinstance(env.unwrapped, ActsEnv) else None
         space: Any = env.observation_space(agent)
         self.observation_space = space["observation"] if self._acts else space
@@ -29,6 +32,7 @@ class SingleAgent(gymnasium.Env[Any, Any]):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
+        self._running = False
         self.env.reset(seed=int(self.np_random.integers(2**31)) if seed is None else seed, options=options)
         self._play_partner()
         self._running = True
@@ -38,7 +42,8 @@ class SingleAgent(gymnasium.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._running:
-            raise UsageError("No episode is running. Call env.reset() first.")
+            raise UsageError("No episode is running: none has begun, it is over, or a step failed. Call env.reset().")
+        self._running = False  # if this step raises, it may no longer be the learner's turn
         if not self._over(self.agent):
             self.env.step(action)
             self._play_partner()

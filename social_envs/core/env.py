@@ -3,6 +3,7 @@
 import copy
 import operator
 import secrets
+from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
 
@@ -50,11 +51,7 @@ class DialogueEnv(AECEnv[str, Observation, str | None]):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         if seed is None:
             seed = secrets.randbits(31) if self._episode is None else derive_seed(self._episode.seed, "next")
-        options = options or {}
-        for key in options.keys() - _OPTIONS:  # PettingZoo wants unknown keys ignored, but a slip would go unseen
-            if meant := get_close_matches(str(key), _OPTIONS, n=1):
-                raise UsageError(f"No reset option {key!r}. Did you mean {meant[0]!r}?")
-        self._episode = self.game.start(operator.index(seed), options.get("scenario"), options.get("world"))
+        self._episode = self.game.start(operator.index(seed), *chosen_task(options or {}))
         self._views = {agent: View(self._episode, agent) for agent in AGENTS}
         self.agents = list(AGENTS)
         self.rewards = dict.fromkeys(AGENTS, 0.0)
@@ -105,3 +102,11 @@ class DialogueEnv(AECEnv[str, Observation, str | None]):
 
     def close(self) -> None:
         """Nothing is held open."""
+
+
+def chosen_task(options: Mapping[str, Any]) -> tuple[Any, Any]:
+    """The scenario and world that `reset` was asked for."""
+    for key in options.keys() - _OPTIONS:  # PettingZoo wants unknown keys ignored, but a slip would go unseen
+        if meant := get_close_matches(str(key), _OPTIONS, n=1):
+            raise UsageError(f"No reset option {key!r}. Did you mean {meant[0]!r}?")
+    return options.get("scenario"), options.get("world")

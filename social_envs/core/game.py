@@ -75,14 +75,6 @@ class Game(ABC, Generic[TaskT]):
         taken = len(turns)
         return None if taken >= self.max_turns or (taken > 1 and turns[-2].closes) else AGENTS[taken % 2]
 
-    def twin(self, task: TaskT) -> TaskT:
-        """The same scenario in its other world."""
-        raise UsageError(f"{self.id} has no paired worlds.")
-
-    def record_failures(self, task: TaskT, record: str) -> list[str]:
-        """Why a record is wrong in this task's world. Empty when it is right."""
-        raise UsageError(f"{self.id} has no records.")
-
     # The same in every game
 
     def start(self, seed: int, scenario: str | None = None, world: int | None = None) -> State[TaskT]:
@@ -141,3 +133,28 @@ class Game(ABC, Generic[TaskT]):
     @cached_property
     def _indices(self) -> dict[str, int]:
         return {scenario.id: index for index, scenario in enumerate(self.scenarios)}
+
+
+class PairedGame(Game[TaskT]):
+    """A game whose scenarios have two worlds that share no right record. These are the hooks that probes need."""
+
+    worlds = 2
+
+    @abstractmethod
+    def world_of(self, task: TaskT) -> int: ...
+
+    @abstractmethod
+    def twin(self, task: TaskT) -> TaskT:
+        """The same scenario in its other world."""
+
+    @abstractmethod
+    def is_record(self, task: TaskT, text: str) -> bool:
+        """Whether the text is well formed, be it right or wrong."""
+
+    @abstractmethod
+    def record_failures(self, task: TaskT, text: str) -> list[str]:
+        """Why a record is wrong in this task's world. Empty when it is right."""
+
+    @abstractmethod
+    def difference_told(self, state: State[TaskT]) -> bool:
+        """Whether the talk so far holds the condition in which the worlds differ."""

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any, ClassVar, NamedTuple, get_args
 
 from social_envs.core.errors import UsageError, suggest
-from social_envs.core.game import Game
+from social_envs.core.game import PairedGame
 from social_envs.core.outcome import Case, Outcome, Verdict
 from social_envs.core.registry import unversioned
 from social_envs.core.seeds import derive_seed
@@ -18,7 +18,7 @@ from social_envs.hico.families import FAMILIES
 from social_envs.hico.scenario import Scenario, Split
 from social_envs.hico.scenario_files import load_scenarios, shipped
 from social_envs.hico.scenario_parser import parse_scenario
-from social_envs.hico.scoring import check_record, score
+from social_envs.hico.scoring import check_record, deciding_turn, follow_talk, score
 
 SPLITS = (*get_args(Split), "all")
 
@@ -28,8 +28,7 @@ class Task(NamedTuple):
     world: int
 
 
-class HicoGame(Game[Task]):
-    worlds = 2
+class HicoGame(PairedGame[Task]):
     metrics: ClassVar = {
         "success": "success",
         "feasibility": "feasible",
@@ -81,8 +80,17 @@ class HicoGame(Game[Task]):
     def twin(self, task: Task) -> Task:
         return Task(task.scenario, 1 - task.world)
 
-    def record_failures(self, task: Task, record: str) -> list[str]:
-        return check_record(*task, record).failures
+    def world_of(self, task: Task) -> int:
+        return task.world
+
+    def is_record(self, task: Task, text: str) -> bool:
+        return check_record(*task, text).plan is not None
+
+    def record_failures(self, task: Task, text: str) -> list[str]:
+        return check_record(*task, text).failures
+
+    def difference_told(self, state: State[Task]) -> bool:
+        return deciding_turn(*state.task, follow_talk(*state.task, state.turns)) is not None
 
     def dump_task(self, task: Task) -> dict[str, Any]:
         return {"scenario": task.scenario.to_dict(), "world": task.world}

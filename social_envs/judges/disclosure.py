@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from social_envs.core.errors import UsageError
-from social_envs.core.game import Game
+from social_envs.core.game import PairedGame
 from social_envs.core.policy import Policy
 from social_envs.core.state import State
 from social_envs.judges.consult import Rubric, consult
@@ -35,7 +35,7 @@ class Annotator:
         self.model = model
         self.usage: Counter[str] = Counter()
 
-    async def __call__(self, game: Game[Any], state: State[Any], agent: str) -> bool:
+    async def __call__(self, game: PairedGame[Any], state: State[Any], agent: str) -> bool:
         case, twin = game.case(state), game.case(game.begin(game.twin(state.task), state.seed))
         holder = next(other for other in case.cards if other != agent)
 

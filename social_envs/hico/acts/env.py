@@ -22,6 +22,10 @@ from social_envs.hico.scale import Scale
 MASKED = "masked: the action mask rules out move {}"
 
 
+class NoSuchMoveError(UsageError):
+    """An action that lies outside the action space."""
+
+
 class ActsObservation(TypedDict):
     observation: Array
     action_mask: Array
@@ -104,7 +108,7 @@ class ActsEnv(DialogueEnv):
         except TypeError:
             number = -1
         if not 0 <= number < Act.PLAN + self.layout.plans:
-            raise UsageError(f"No move {action!r:.60}. Pass a whole number of {self.layout.action_space()}.")
+            raise NoSuchMoveError(f"No move {action!r:.60}. Pass a whole number of {self.layout.action_space()}.")
         return interpreter.text(number)
 
 

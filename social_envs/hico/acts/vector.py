@@ -1,11 +1,13 @@
 """The acts interface as a Gymnasium vector env. All games, and their scripted partner, step as arrays."""
 
+import operator
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from social_envs.core.env import chosen_task
 from social_envs.core.errors import UsageError
 from social_envs.hico.acts.deck import Deck
 from social_envs.hico.acts.games import Games
@@ -17,7 +19,7 @@ from social_envs.hico.game import HicoGame, Task
 
 
 class ActsVectorEnv(VectorEnv[Array, Array, Array]):
-    def __init__(self, game: HicoGame, num_envs: int, partner: str, role: int | None) -> None:
+    def __init__(self, game: HicoGame, num_envs: int, partner: object, role: int | None) -> None:
         if not isinstance(num_envs, int | np.integer) or num_envs < 1:
             raise UsageError(f"num_envs is {num_envs!r}. Pass a whole number, 1 or more.")
         if not isinstance(partner, str) or partner not in PARTNERS:
@@ -43,11 +45,11 @@ class ActsVectorEnv(VectorEnv[Array, Array, Array]):
         return self._current_masks().copy()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        super().reset(seed=seed)
+        super().reset(seed=None if seed is None else operator.index(seed))
         deck, talks, options = self.games.deck, self.games.talks, options or {}
         if "reset_mask" in options:
             raise UsageError("Each game resets itself as it ends. Leave out reset_mask to reset them all.")
-        scenario, world = options.get("scenario"), options.get("world")
+        scenario, world = chosen_task(options)
         deck.game.start(0, scenario, world)  # refuses an unknown one
         deck.shuffle(self.np_random)
         number = None if scenario is None else deck.game.index_of(scenario)

@@ -100,7 +100,8 @@ def masks(view: View) -> Array:
     legal[:, Act.LEAVE] = talking
     legal[:, Act.PLAN :] = view.nameable & ~(view.refused & talking[:, None])
     may_refer = (view.referral >= 0) & legal[np.arange(len(legal)), Act.PLAN + view.referral]
-    legal[:, Act.REFER] = may_refer & ~(talking & status.deal)
-    # A player hears the other's card, and then has one try. Else trying the ends of its own range would mostly win.
-    legal[talking & (~status.informed | status.deal | (status.refusals > 0)), Act.PLAN :] = False
+    # A player hears the other's card and tells its own, and then has one try. Else mere haggling would win.
+    must_wait = talking & (~status.informed | ~status.told | status.deal)
+    legal[:, Act.REFER] = may_refer & ~must_wait
+    legal[must_wait | (talking & (status.refusals > 0)), Act.PLAN :] = False
     return legal
