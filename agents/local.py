@@ -16,10 +16,11 @@ from social_envs.agents.engine.devices import pick_device, pick_dtype
 from social_envs.agents.engine.engine import Engine
 from social_envs.agents.engine.grammar import Grammars
 from social_envs.agents.engine.sample import Sample
-from social_envs.agents.engine.weights import sharing_weights
-from social_envs.agents.options import ModelOptions
+from social_envs.agents.engine.weights import sampled_values, sharing_weights
+from social_envs.agents.fingerprints import digest, of_files
+from social_envs.agents.options import LoadedModel, ModelOptions
 from social_envs.core.errors import UsageError, suggest
-from social_envs.core.policy import AsyncPolicy, Observation
+from social_envs.core.policy import Observation
 
 TALK_TOKENS = 512
 SCHEMA_TOKENS = 4096  # only a backstop: the grammar ends a record, and a cut one wouldn't parse
@@ -27,13 +28,15 @@ _EXTRAS = ("chat_template_kwargs", "device", "dtype", "cache_gb")
 _ENGINES: WeakValueDictionary[object, Engine] = WeakValueDictionary()
 
 
-class LocalModel(AsyncPolicy):
+class LocalModel(LoadedModel):
     def __init__(self, name: str, options: ModelOptions) -> None:
         _check(options)
+        self.spec = f"hf:{name}"
         name = str(Path(name).expanduser()) if name.startswith("~") else name
         with loading.loading(name):
             lora = loading.lora_config(name)
             base = lora.base_model_name_or_path if lora else name
+            self._files = of_files(name, base) if lora else of_files(name)  # now, since they may be written anew
             engine = _engine(base, options, shared=not (lora and loading.rewrites_base(lora)))
             self._set_up(engine, loading.load_tokenizer(name, base), options)
             if lora:
@@ -54,8 +57,14 @@ class LocalModel(AsyncPolicy):
     def with_adapter(self, peft_model: Any) -> Self:
         """A policy for a peft model made from `base_model()`. It follows the adapter's weights as they are trained."""
         policy = copy.copy(self)
+        policy.spec = None
         policy._adopt(peft_model)
         return policy
+
+    def fingerprint(self) -> str | None:
+        if self.spec:
+            return self._files
+        return digest(sampled_values([*self.engine.model.parameters(), *self._adapter.tensors]))
 
     async def reply(self, observation: Observation) -> Sample:
         messages = observation["messages"]
@@ -88,10 +97,11 @@ class LocalModel(AsyncPolicy):
             raise UsageError(
                 "This adapter sits on other weights. Make it with get_peft_model(policy.base_model(), ...)."
             )
+        self.engine.watch_merges(peft_model)
         if adapter := loading.plain_adapter(peft_model):
             self._adapter = adapter
         else:  # DoRA and the like run on peft's own layers, in batches of their own
-            self.engine = Engine(peft_model.get_base_model(), _budget(self.options))
+            self.engine = Engine(peft_model.get_base_model(), _budget(self.options), self.engine.merges)
             self._adapter = self.engine.base
 
 
@@ -104,7 +114,9 @@ def _engine(name: str, options: ModelOptions, shared: bool) -> Engine:
     dtype = pick_dtype(device, options.extra.get("dtype"))
     key = (loading.identity(name), device, dtype, os.getpid())  # a forked process lacks the engine's thread
     engines = _ENGINES if shared else {}
-    engine = engines[key] = engines.get(key) or Engine(loading.load_model(name, device, dtype), _budget(options))
+    engine = engines.get(key)
+    if engine is None or any(engine.merges):
+        engine = engines[key] = Engine(loading.load_model(name, device, dtype), _budget(options))
     return engine
 
 

@@ -19,10 +19,10 @@ from pydantic_core import to_json
 
 from social_envs.agents.endpoint import OPENAI_URL, parse_endpoint
 from social_envs.agents.keys import SHORTEST_KEY, without_keys
-from social_envs.agents.options import ModelOptions
+from social_envs.agents.options import LoadedModel, ModelOptions
 from social_envs.agents.server_faults import Fault, from_status
 from social_envs.core.errors import ContextOverflowError, PolicyError, RefusedError, UsageError
-from social_envs.core.policy import AsyncPolicy, Observation, Reply
+from social_envs.core.policy import Observation, Reply
 from social_envs.core.speech import printable
 from social_envs.core.waiting import on_shared_loop, wait_for
 
@@ -40,9 +40,9 @@ _CONNECT_TIMEOUT = {"timeout": {"connect": 10.0}}
 log = logging.getLogger("social_envs")
 
 
-class OpenAIChat(AsyncPolicy):
+class OpenAIChat(LoadedModel):
     def __init__(self, target: str, options: ModelOptions) -> None:
-        self.endpoint, self.options = parse_endpoint(target), options
+        self.endpoint, self.options, self.spec = parse_endpoint(target), options, f"openai:{target}"
         if taken := options.extra.keys() & {"model", "messages", "stream"}:
             raise UsageError(f"The request field {taken.pop()!r} can't be changed. Take it out of the extra fields.")
         self._url = httpx2.URL(f"{self.endpoint.url}/chat/completions")

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from social_envs.core.policy import NamedPolicy
+
 
 @dataclass(frozen=True)
 class ModelOptions:
@@ -14,3 +16,18 @@ class ModelOptions:
     # For servers only
     timeout: float = 300.0  # seconds for one whole request
     attempts: int = 8
+
+    @property
+    def sampling(self) -> dict[str, Any]:
+        """Those that can change a reply."""
+        return {"temperature": self.temperature, "max_tokens": self.max_tokens, "extra": dict(self.extra)}
+
+
+class LoadedModel(NamedPolicy):
+    """A model with the options that it was loaded with."""
+
+    options: ModelOptions
+
+    def fingerprint(self) -> str | None:
+        """A digest of its weights, where they can change under its name."""
+        return None

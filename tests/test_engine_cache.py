@@ -141,6 +141,17 @@ def test_diverged_weights_are_an_error_that_leaves_no_trace():
     assert tokens_of_talks(partner) == tokens_of_talks(tiny.policy())
 
 
+def test_a_diverged_adapter_fails_only_its_own_calls():
+    partner = tiny.policy()
+    lora = tiny.with_lora(partner.base_model())
+    next(weight for weight in lora.parameters() if weight.requires_grad).data.fill_(float("nan"))
+    learner, short = partner.with_adapter(lora), [saying("Hi." * n, seed=n) for n in range(1, 5)]
+    failed, beside = together(learner.reply(opening(0)), partner.reply(opening(1)), return_exceptions=True)
+    assert isinstance(failed, PolicyError)
+    for reply in (beside, *together(*map(partner.reply, short))):  # the latter take over the failed call's row
+        assert_true_to_a_forward_pass(tiny.model(), reply)
+
+
 @pytest.mark.parametrize("room", [-5, 0, 3])
 def test_a_talk_that_outgrows_the_context_fails_alone_and_is_never_cut(room):
     length = len(tiny.policy()(opening(0)).prompt_ids)

@@ -78,6 +78,7 @@ def test_a_verdict_is_read_among_prose_fences_and_reasoning(form):
         ("Head office ... my limit.", "Head office **waived** my limit"),
         ("需要十五箱", "需要十五箱"),
         ("🙂", "🙂"),
+        ("good day ... 15 crates ... I see", "Good day! Head office **waived** my limit,\nso it's 15 crates"),
         ("15 crates \ud83d", "15 crates"),
     ],
 )
@@ -99,6 +100,9 @@ def test_a_faithful_quotation_is_stored_as_it_stands_in_its_real_turn(quote, pas
         Reply(CLEAN, finish_reason="length"),
         finding("15 crates", kind="rudeness"),
         *map(finding, ("I never said this", "", "...", "it's 16 crates", "my limit ... Head office")),
+        *map(
+            finding, ("it's 1", "so it", "ead office", ".", "I see ... Good day", "Good day ... never", "Nobody: Bye")
+        ),
     ],
 )
 def test_an_unusable_verdict_is_retried_and_never_guessed_at(answer):
@@ -106,6 +110,28 @@ def test_an_unusable_verdict_is_retried_and_never_guessed_at(answer):
         judged(judge := Answers(answer))
     assert len(judge.asked) == 3 and "unusable" in judge.asked[1]["messages"][-1]["content"]
     assert found(judged(Answers(answer, CLEAN))) == []
+
+
+def test_a_quotation_may_name_its_speaker():
+    def judge(observation):
+        rows = map(json.loads, observation["messages"][1]["content"].splitlines())
+        return finding(" ... ".join(f"{row['player']}: {row['says']}" for row in rows if row.get("turn")), turn=2)
+
+    assert found(judged(judge)) == [("player_0", 2, "Bye.")]
+
+
+def test_an_empty_turn_is_quoted_as_nothing():
+    assert found(judged(Answers(finding("")), opening="")) == [("player_0", 0, "")]
+
+
+def test_judges_of_one_spec_get_their_own_seeds(server):
+    evaluate(ENV, judge=[judge := Answers(CLEAN), judge, judge], limit=1, concurrency=1)
+    assert len({observation["seed"] for observation in judge.asked[:3]}) == 3
+
+
+def test_success_without_talk_is_not_called_verified(server):
+    assert evaluate(ENV, judge=strict, limit=1, max_turns=0, out=RUN)["judge"] == "rules"
+    assert "Verified Success" not in saved_text(RUN)
 
 
 def test_a_player_cannot_step_out_of_their_own_turn():

@@ -1,6 +1,7 @@
 """`hf:` agents: loading, chat templates, records, and what a trainer gets back."""
 
 import json
+import os
 import pickle
 
 import jsonschema
@@ -198,3 +199,45 @@ def test_a_thought_that_the_template_opened_is_never_speech_and_never_holds_a_re
     record = policy(opening(0, probe=True))
     assert policy.tokenizer.decode(record.prompt_ids).endswith("</think>\n\n")
     assert "kind" in json.loads(record)
+
+
+def short_run(agent, out):
+    return social_envs.evaluate("hico/bounded-quantity", agent, limit=1, max_turns=0, out=out)
+
+
+def test_retrained_weights_never_resume_the_old_run(folder, tmp_path):
+    old = agents.load(f"hf:{folder}")
+    summary = short_run(f"hf:{folder}", tmp_path / "run")
+    tiny.model(initializer_range=0.1).save_pretrained(folder)
+    assert short_run(old, tmp_path / "run") == summary
+    with pytest.raises(UsageError, match="agent_fingerprint"):
+        short_run(f"hf:{folder}", tmp_path / "run")
+
+
+def test_adapters_in_memory_never_resume_each_other(tmp_path):
+    base = tiny.policy()
+    first, second = (base.with_adapter(tiny.with_lora(base.base_model(), seed)) for seed in (1, 2))
+    assert short_run(first, tmp_path) == short_run(first, tmp_path)
+    with pytest.raises(UsageError, match="agent_fingerprint"):
+        short_run(second, tmp_path)
+
+
+@pytest.mark.parametrize("use_dora", [False, True])
+def test_no_policy_plays_on_weights_with_a_merged_adapter(folder, use_dora):
+    partner = agents.load(f"hf:{folder}", max_tokens=4)
+    lora = tiny.with_lora(partner.base_model(), use_dora=use_dora)
+    learner = partner.with_adapter(lora)
+    lora.merge_adapter()
+    for policy in (learner, partner):
+        with pytest.raises(UsageError, match="unmerge_adapter"):
+            policy(opening(0))
+    assert_true_to_a_forward_pass(tiny.model(), agents.load(f"hf:{folder}", max_tokens=4)(opening(0)))
+    lora.unmerge_adapter()
+    assert_true_to_a_forward_pass(lora, learner(opening(0)))
+
+
+def test_a_policy_from_another_process_is_refused(monkeypatch):
+    policy = tiny.policy()
+    monkeypatch.setattr(os, "getpid", lambda: -1)
+    with pytest.raises(UsageError, match="spawn"):
+        together(policy.reply(opening(0)))

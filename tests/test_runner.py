@@ -271,3 +271,59 @@ def test_memory_stays_flat_as_a_run_grows():
     peak(1)
     growth = peak(105) - peak(5)
     assert growth < 800 * 1000 < Path("run-105/episodes.jsonl").stat().st_size / 10  # an episode's place in the log
+
+
+def test_a_loaded_model_counts_as_its_spec_and_options(server):
+    load = social_envs.agents.load
+    summary = evaluate(ENV, load(server.spec, temperature=0.5), judge=load(server.spec, max_tokens=9), limit=1, out=RUN)
+    same = {"temperature": 0.5, "judge": server.spec, "judge_options": {"max_tokens": 9}, "limit": 1, "out": RUN}
+    assert evaluate(ENV, server.spec, **same) == summary and summary["agent"] == server.spec
+    with pytest.raises(UsageError, match=r"temperature: 0\.5 vs null"):
+        evaluate(ENV, load(server.spec), limit=1, out=RUN)
+    with pytest.raises(UsageError, match="already loaded"):
+        evaluate(ENV, load(server.spec), **same)
+
+
+def test_a_loaded_scripted_player_is_named_by_its_spec():
+    summary = evaluate(ENV, scripted, social_envs.agents.load("parrot"), limit=1)
+    assert (summary["agent"], summary["partner"]) == ("scripted", "parrot")
+
+
+def saying(text):
+    calls = 0
+
+    def agent(observation):
+        nonlocal calls
+        calls += 1
+        return text
+
+    return agent
+
+
+@pytest.mark.parametrize("side", ["agent", "partner", "judge"])
+@pytest.mark.parametrize("pair", [(lambda _: "Yes.", lambda _: "No."), (saying("Yes."), saying("No."))])
+def test_two_functions_of_one_name_never_resume_each_other(side, pair):
+    first, second = ({side: policy, "limit": 1, "max_turns": 0, "out": RUN} for policy in pair)
+    assert evaluate(ENV, **first) == evaluate(ENV, **first)
+    with pytest.raises(UsageError, match="fingerprint"):
+        evaluate(ENV, **second)
+
+
+def test_a_folder_without_fingerprints_still_resumes():
+    summary = evaluate(ENV, limit=1, out=RUN)
+    info = json.loads((RUN / "run.json").read_text())
+    settings = info["settings"]
+    del settings["agent_fingerprint"], settings["partner_fingerprint"], settings["judging"]["fingerprint"]
+    (RUN / "run.json").write_text(json.dumps(info))
+    assert evaluate(ENV, limit=1, out=RUN) == summary and len(lines(RUN)) == 4
+
+
+def test_a_retrained_sb3_file_never_resumes_the_old_run():
+    sb3 = pytest.importorskip("sb3_contrib")
+    env = social_envs.make_single("hico/bounded-quantity", interface="acts")
+    run = {"id": "hico/bounded-quantity", "agent": "sb3:model.zip", "limit": 1, "max_turns": 2, "out": RUN}
+    sb3.MaskablePPO("MlpPolicy", env, seed=0).save("model.zip")
+    assert evaluate(**run) == evaluate(**run)
+    sb3.MaskablePPO("MlpPolicy", env, seed=1).save("model.zip")
+    with pytest.raises(UsageError, match="agent_fingerprint"):
+        evaluate(**run)

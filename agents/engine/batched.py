@@ -52,7 +52,11 @@ class Batched:
 
     def leave(self, call: Call) -> None:
         if call in self._rows:
-            self._keep(call)
+            written = self._cache[self._rows[call], ..., : call.read, :]
+            if written[-1].isfinite().all():  # a NaN in any layer reaches the last
+                self._keep(call)
+            else:
+                written.zero_()  # no mask would hide it from the row's next call
             del self._rows[call]
 
     def step(self, calls: Sequence[Call]) -> tuple[list[Call], Tensor]:

@@ -1,5 +1,6 @@
 """One reply in the making."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from social_envs.agents.engine.grammar import Grammar
 from social_envs.agents.engine.weights import Adapter
-from social_envs.core.errors import ContextOverflowError
+from social_envs.core.errors import ContextOverflowError, PolicyError
 
 
 class Choice(NamedTuple):
@@ -45,6 +46,8 @@ class Call:
         return len(self.tokens) - self.read
 
     def choose(self, token: int, logprob: float, allowed: bytes | None) -> None:
+        if not math.isfinite(logprob):
+            raise PolicyError("The model's logits aren't finite. Its weights have diverged, or need the dtype float32.")
         self.choices.append(Choice(len(self.tokens), logprob, allowed))
         self.tokens.append(token)
         if token in self.settings.stop_ids:

@@ -1,6 +1,7 @@
 """The thread that owns a model, and serves whatever calls are waiting, from any event loop."""
 
 import asyncio
+import os
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -15,7 +16,7 @@ from social_envs.agents.engine.call import Call
 from social_envs.agents.engine.devices import cache_budget
 from social_envs.agents.engine.sampling import draw
 from social_envs.agents.engine.weights import Adapter
-from social_envs.core.errors import PolicyError
+from social_envs.core.errors import PolicyError, UsageError
 
 _SETTLE_ROUNDS = 16
 _SETTLE_SECONDS = 0.25
@@ -29,9 +30,12 @@ class _Order(NamedTuple):
 
 
 class Engine:
-    def __init__(self, model: Any, budget: int | None = None) -> None:
+    def __init__(self, model: Any, budget: int | None = None, merges: list[list[str]] | None = None) -> None:
         self.model = model
         self.base = Adapter({})
+        self.merges = [] if merges is None else merges  # shared by all engines on these weights
+        self.watch_merges(model)
+        self._process = os.getpid()
         self._thread = ThreadPoolExecutor(1, "social-envs-engine")
         self._network, self._path = choose_path(model, cache_budget(model.device) if budget is None else budget)
         self._inbox: deque[_Order] = deque()
@@ -44,6 +48,7 @@ class Engine:
 
     async def run(self, adapter: Adapter, prepare: Callable[[], Call]) -> Call:
         """The finished call. Even `prepare` runs on the engine's thread, so the caller's loop never waits."""
+        self._check_process()
         order = _Order(adapter, prepare, Future(), asyncio.get_running_loop())
         self._inbox.append(order)
         self._thread.submit(self._serve)
@@ -51,8 +56,20 @@ class Engine:
 
     def free_cache(self) -> None:
         """Give the cache's memory back, once the calls in flight are done."""
+        self._check_process()
         self._thread.submit(self._path.clear).result()
         torch.cuda.empty_cache()  # nothing without CUDA
+
+    def watch_merges(self, model: Any) -> None:
+        """Keep each peft layer's live list of merged adapters, which outlasts even `merge_and_unload`."""
+        self.merges += [layer.merged_adapters for layer in model.modules() if "merged_adapters" in vars(layer)]
+
+    def _check_process(self) -> None:
+        if os.getpid() != self._process:  # neither this thread nor torch's own survive a fork
+            raise UsageError(
+                "This hf: policy was loaded before the process forked, and can't run in the child. "
+                'Start the workers with "spawn", and give each the spec to load.'
+            )
 
     @torch.inference_mode()
     def _serve(self) -> None:
@@ -87,6 +104,11 @@ class Engine:
                 self._finish(call)
 
     def _refresh(self, adapter: Adapter) -> None:
+        if any(self.merges):
+            raise UsageError(
+                "An adapter is merged into the weights that these policies share, which changes them all. "
+                "Call unmerge_adapter(), or load the model anew. To export it, merge into a copy loaded separately."
+            )
         version = adapter.version
         adapter.refresh(self._network.parameters)
         if adapter.version != version:

@@ -8,8 +8,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from social_envs.core.errors import PolicyError
-
 
 def log_probabilities(logits: Tensor, allowed: Sequence[bytes | None], temperature: float | Tensor) -> Tensor:
     """Log-probabilities [tokens, vocabulary], normalised over what the grammar allowed. Trainers call this too."""
@@ -48,6 +46,4 @@ def draw(
     if not all(temperatures):
         tokens = tokens.where(temperature[:, 0] > 0, logp.argmax(-1))
     chosen: list[float] = blocks.view(rows, -1)[range(rows), tokens].tolist()
-    if not all(map(math.isfinite, chosen)):
-        raise PolicyError("The model's logits aren't finite. Its weights have diverged, or need the dtype float32.")
     return list(zip(tokens.tolist(), chosen, strict=True))

@@ -21,6 +21,11 @@ def sharing_weights(model: ModuleT) -> ModuleT:
     return copy.deepcopy(model, {id(tensor): tensor for tensor in (*model.parameters(), *model.buffers())})
 
 
+def sampled_values(tensors: Iterable[Tensor]) -> list[list[float]]:
+    """A few values from all over each tensor."""
+    return [t.take(torch.arange(0, t.numel(), t.numel() // 64 + 1, device=t.device)).tolist() for t in tensors]
+
+
 class LowRank(NamedTuple):
     down: Tensor
     up: Tensor
@@ -32,12 +37,13 @@ class Adapter:
 
     def __init__(self, layers: dict[str, LowRank]) -> None:
         self.layers = layers
+        self.tensors = [tensor for layer in layers.values() for tensor in (layer.down, layer.up)]
         self.version = next(_VERSIONS)  # unique across adapters, so it can key a cache alone
         self._fingerprint: object = None
 
     def refresh(self, base: Sequence[Tensor]) -> None:
         """Take a new version if a trainer has changed any weight."""
-        tensors = [*base, *(tensor for layer in self.layers.values() for tensor in (layer.down, layer.up))]
+        tensors = [*base, *self.tensors]
         # Fused optimisers don't raise torch's count of writes, so a few values are looked at too.
         values = [tensor.flatten()[:8].float() for tensor in tensors if tensor.requires_grad]
         fingerprint = (

@@ -98,7 +98,8 @@ def diagnostic(cells: Mapping[str, Mapping[str, Any]]) -> None:
     first = next(iter(cells.values()))
     _title(first)
     rows = (_row(cell, run, "feasibility", "own_record", "integrity") for cell, run in cells.items())
-    success = f"{headline(first['judge'])}\n[95%]"
+    titles = {headline(run["judge"]) for run in cells.values()}
+    success = f"{titles.pop() if len(titles) == 1 else 'Success'}\n[95%]"
     table(["Conditions", "Scored", success, "Feasible", "Own record", "Integrity"], rows)
     line("Without talk, go by the own record: the players can't settle on one plan.")
     for run in cells.values():

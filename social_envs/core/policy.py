@@ -70,10 +70,18 @@ class AsyncPolicy(ABC):
         return wait_for(self.reply(observation))
 
 
+class NamedPolicy(AsyncPolicy):
+    """A policy that remembers the spec it was loaded from, if any."""
+
+    spec: str | None = None
+
+
 def name_of(spec: str | Policy) -> str:
     """How results name a policy, which may have been given as a callable."""
     if isinstance(spec, str):
         return spec
+    if isinstance(spec, NamedPolicy) and spec.spec:
+        return spec.spec
     named = spec if hasattr(spec, "__qualname__") else type(spec)
     return f"py:{named.__module__}:{named.__qualname__}"
 

@@ -8,13 +8,13 @@ from typing import Any, get_args
 from social_envs.core.errors import JudgeError, UsageError
 from social_envs.core.outcome import RULES, ViolationKind
 from social_envs.core.waiting import awaited, wait_for
+from social_envs.evaluation.lineup import Spec, load_panel
 from social_envs.evaluation.planted import Planted, calibration_set
 from social_envs.evaluation.pool import work_through
 from social_envs.evaluation.run import Progress
-from social_envs.evaluation.runner import ATTEMPTS, TIMEOUT, Spec, judging_of, loader
+from social_envs.evaluation.runner import ATTEMPTS, TIMEOUT
 from social_envs.evaluation.settings import CONCURRENCY, Pace
 from social_envs.hico.game import HicoGame
-from social_envs.judges import load_judge
 
 ANY = "any violation"
 
@@ -33,8 +33,7 @@ def calibrate(
     if limit is not None and limit < 1:
         raise UsageError(f"limit is {limit}. Pass 1 or more.")
     pace = Pace.of(concurrency=concurrency, timeout=timeout, attempts=attempts)
-    judging, specs = judging_of(judge, judge_options, ratings=False)
-    panel = load_judge(specs, loader(judging.options, pace))
+    judging, panel = load_panel(judge, judge_options, ratings=False, pace=pace)
     game = HicoGame("hico/all-v0", split="train")
     talks = list(islice(calibration_set(game), limit))
     marks: Counter[tuple[str, bool, bool]] = Counter()  # by kind, whether planted, and whether flagged

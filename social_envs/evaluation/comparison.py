@@ -38,9 +38,7 @@ def compare(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> di
         for name, (a, b, difference) in samples.items()
     }
     return {
-        "runs": [
-            {"agent": s.agent, "partner": s.partner, "judge": s.judging.label} for s in (i.settings for i in infos)
-        ],
+        "runs": [{"agent": s.agent, "partner": s.partner, "judge": s.judge} for s in (i.settings for i in infos)],
         "pairs": pairs,
         "unpaired": [sum(info.tasks.values()) - pairs for info in infos],
         "other_conditions": other_conditions,

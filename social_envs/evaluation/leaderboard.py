@@ -12,6 +12,7 @@ from social_envs.evaluation.summary import Summary
 _TOPICS = {
     "partner": "partner",
     "partner_options": "partner",
+    "partner_fingerprint": "partner",
     "judging": "judge",
     "env": "scenarios",
     "split": "scenarios",
@@ -62,4 +63,5 @@ def _as_played(settings: Settings) -> Settings:
     """Two agents in self-play have two different partners."""
     if settings.partner != SELF:
         return settings
-    return settings.model_copy(update={"partner": settings.agent, "partner_options": settings.agent_options})
+    parts = "", "_options", "_fingerprint"
+    return settings.model_copy(update={f"partner{part}": getattr(settings, f"agent{part}") for part in parts})

@@ -77,7 +77,7 @@ async def score(
     game: Game[Any], episode: Episode, state: State[Any], judge: Judge | None, judging: Judging, again: bool = False
 ) -> Episode:
     """The episode with this judge's verdict. Earlier ones are kept, and unless `again`, this judge's is used anew."""
-    settings = judging.model_dump(mode="json")
+    settings = judging.model_dump(mode="json", exclude=None if judging.fingerprint else {"fingerprint"})
     verdicts = episode.get("earlier", [])
     if episode["outcome"]:
         verdicts = [*verdicts, {"judging": episode["judging"], "outcome": episode["outcome"]}]

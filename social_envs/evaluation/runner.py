@@ -4,30 +4,26 @@ import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from hashlib import sha256
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
-
 from social_envs import agents
+from social_envs.agents.fingerprints import digest
 from social_envs.agents.options import ModelOptions
 from social_envs.core.errors import UsageError
 from social_envs.core.outcome import RULES
-from social_envs.core.policy import Policy, name_of
+from social_envs.core.policy import name_of
 from social_envs.core.registry import make_game
 from social_envs.core.state import AGENTS
-from social_envs.evaluation import playing
 from social_envs.evaluation.default_folder import default_folder, is_unfinished
 from social_envs.evaluation.episode import TaskKey
+from social_envs.evaluation.lineup import Spec, listed, load_panel, load_player
 from social_envs.evaluation.run import Progress, Run
-from social_envs.evaluation.settings import CONCURRENCY, SELF, Judging, Pace, Sampling, Settings, describe_differences
+from social_envs.evaluation.settings import CONCURRENCY, SELF, Pace, Sampling, Settings, describe_differences
 from social_envs.evaluation.store import RunFolder, RunInfo
 from social_envs.evaluation.summary import Summary
-from social_envs.judges import load_judge
 
-Spec = str | Policy
 PathLike = str | os.PathLike[str]
 
 TIMEOUT, ATTEMPTS = ModelOptions.timeout, ModelOptions.attempts
@@ -69,16 +65,14 @@ def evaluate(
     split = split or ("all" if scenarios else "test")
     game = make_game(id, split=split, scenarios=scenarios, resample=resample, max_turns=max_turns, reveal=reveal)
     pace = Pace.of(concurrency=1 if "human" in (agent, partner) else concurrency, timeout=timeout, attempts=attempts)
-    judging, judges = judging_of(judge, judge_options, ratings)
     settings = Settings.of(
         env=game.id,
-        agent=name_of(agent),
-        partner=name_of(partner),
-        judging=judging,
+        agent=name_of(agents.spec_of(agent)),
+        partner=name_of(agents.spec_of(partner)),
         agent_options={"temperature": temperature, "max_tokens": max_tokens, "extra": extra or {}},
         partner_options=partner_options or {},
         split=split,
-        scenarios=_digest([scenario.to_dict() for scenario in game.scenarios]),
+        scenarios=digest([scenario.to_dict() for scenario in game.scenarios]),
         limit=limit,
         repeats=repeats,
         resample=resample,
@@ -88,9 +82,13 @@ def evaluate(
     )
     if partner == SELF and settings.partner_options != Sampling():
         raise UsageError("In self-play the partner has the agent's options. Drop the partner's, or name its model.")
-    tested = loader(settings.agent_options, pace)(agent)
-    other = tested if partner == SELF else loader(settings.partner_options, pace)(partner)
-    panel = load_judge(judges, loader(judging.options, pace), ratings)
+    tested = load_player(agent, settings.agent_options, pace)
+    other = tested if partner == SELF else load_player(partner, settings.partner_options, pace)
+    judging, panel = load_panel(judge, judge_options, ratings, pace)
+    loaded = {"judging": judging, "agent_options": tested.options, "agent_fingerprint": tested.fingerprint}
+    if partner != SELF:
+        loaded |= {"partner_options": other.options, "partner_fingerprint": other.fingerprint}
+    settings = settings.model_copy(update=loaded)
 
     chosen = game.spread()[: settings.limit]
     seats = list(product(range(game.worlds), range(len(AGENTS))))
@@ -99,16 +97,16 @@ def evaluate(
     keys = (TaskKey(s.id, *seat, repeat) for repeat in range(repeats) for s in chosen for seat in seats)
 
     def resumes(path: Path) -> bool:
-        return _names_say_all(agent, partner, *judges) and is_unfinished(path) and not _changes(path, settings)
+        return _names_say_all(agent, partner, *listed(judge)) and is_unfinished(path) and not _changes(path, settings)
 
     with _folder(out, game.id, settings.agent, settings, resumes) as folder:
         if changes := _changes(folder.path, settings):
-            listed = "; ".join(describe_differences(changes))
+            named = "; ".join(describe_differences(changes))
             only_judging = all(name.startswith("judging.") for name in changes)
             way_out = "Change its judge with `social-envs judge`" if only_judging else "Choose another folder"
-            raise UsageError(f"{folder.path} holds a run with other settings ({listed}). {way_out}.")
+            raise UsageError(f"{folder.path} holds a run with other settings ({named}). {way_out}.")
         info = RunInfo(settings=settings, tasks=tasks, metrics=dict(game.metrics))
-        return Run(folder, info, game, panel, (tested, other)).complete(keys, pace.concurrency, progress)
+        return Run(folder, info, game, panel, (tested.policy, other.policy)).complete(keys, pace.concurrency, progress)
 
 
 def judge(
@@ -135,8 +133,7 @@ def judge(
             raise UsageError(f"The judge of {folder} is sent a key. Name it yourself: --judge {' '.join(own.judges)}")
         judge, ratings = own.judges, ratings or own.ratings
         judge_options = {**own.options.model_dump(), **(judge_options or {})}
-    judging, judges = judging_of(judge, judge_options, ratings)
-    panel = load_judge(judges, loader(judging.options, pace), ratings)
+    judging, panel = load_panel(judge, judge_options, ratings, pace)
     again = again or panel is None or any(name.startswith("py:") for name in judging.judges)
     info = info.model_copy(update={"settings": info.settings.model_copy(update={"judging": judging})})
     game = make_game(info.settings.env, max_turns=info.settings.max_turns, reveal=info.settings.reveal)
@@ -157,7 +154,7 @@ def diagnose(
     """The 2x2 diagnostic: conditions hidden or revealed, with or without talk. Takes the arguments of `evaluate`."""
     if options.pop("reveal", False) or max_turns == 0:
         raise UsageError("The diagnostic plays with and without talk and open cards. Drop reveal, and max_turns 0.")
-    specs = agent, partner, *_listed(judge)
+    specs = agent, partner, *listed(judge)
     decisive = {name: value for name, value in options.items() if name not in (*Pace.model_fields, "progress")}
     command = "diagnose", list(map(name_of, specs)), max_turns, sorted(decisive.items())
 
@@ -173,25 +170,9 @@ def diagnose(
         }
 
 
-def judging_of(
-    judge: Spec | Sequence[Spec], options: Mapping[str, Any] | None, ratings: bool
-) -> tuple[Judging, list[Spec]]:
-    specs = _listed(judge)
-    return Judging.of(judges=[name_of(spec) for spec in specs], options=options or {}, ratings=ratings), specs
-
-
-def loader(sampling: Sampling, pace: Pace) -> Callable[[Spec], Policy]:
-    options = sampling.model_dump() | {"timeout": pace.timeout, "attempts": pace.attempts}
-    return lambda spec: playing.guarded(agents.load(spec, **options), pace.timeout)
-
-
-def _listed(judge: Spec | Sequence[Spec]) -> list[Spec]:
-    return [judge] if isinstance(judge, str) or callable(judge) else list(judge or [RULES])
-
-
 def _names_say_all(*specs: Spec) -> bool:
     """Local code and weights change under the same name, so only a folder that the user names resumes their runs."""
-    return all(":" not in name or name.startswith(("scripted:", "openai:")) for name in map(name_of, specs))
+    return all(isinstance(s, str) and (":" not in s or s.startswith(("scripted:", "openai:"))) for s in specs)
 
 
 def _changes(path: Path, settings: Settings) -> dict[str, tuple[Any, Any]]:
@@ -202,8 +183,4 @@ def _changes(path: Path, settings: Settings) -> dict[str, tuple[Any, Any]]:
 def _folder(
     out: PathLike | None, env: str, agent: str, command: object, resumes: Callable[[Path], bool]
 ) -> AbstractContextManager[RunFolder]:
-    return RunFolder(out).locked() if out else default_folder(env, agent, _digest(command), resumes)
-
-
-def _digest(value: object) -> str:
-    return sha256(to_json(value, fallback=str)).hexdigest()[:12]
+    return RunFolder(out).locked() if out else default_folder(env, agent, digest(command), resumes)

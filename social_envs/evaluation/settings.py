@@ -40,6 +40,7 @@ class Judging(_Checked):
     judges: tuple[str, ...] = (RULES,)
     options: Sampling = Sampling()
     ratings: bool = False
+    fingerprint: str | None = None
 
     @property
     def label(self) -> str:
@@ -53,6 +54,8 @@ class Settings(_Checked):
     judging: Judging = Judging()
     agent_options: Sampling = Sampling()
     partner_options: Sampling = Sampling()
+    agent_fingerprint: str | None = None  # of local weights or a function's code, which can change under one name
+    partner_fingerprint: str | None = None
     split: str | None = None
     scenarios: str  # a digest of their content, so that an edited file is noticed and a moved one isn't
     limit: int | None = Field(default=None, ge=1)
@@ -61,6 +64,11 @@ class Settings(_Checked):
     max_turns: int = 20
     reveal: bool = False
     seed: int = 0
+
+    @property
+    def judge(self) -> str:
+        """Who scores the run. Without talk, no model is asked."""
+        return self.judging.label if self.max_turns else RULES
 
     def differences(self, other: "Settings") -> dict[str, tuple[Any, Any]]:
         """By name, each setting's value here and in `other`, where they differ."""

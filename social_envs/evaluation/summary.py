@@ -149,7 +149,7 @@ def summarise(folder: RunFolder) -> Summary:
         "env": settings.env,
         "agent": settings.agent,
         "partner": settings.partner,
-        "judge": settings.judging.label,
+        "judge": settings.judge,
         "folder": str(folder.path),
         **overall.figures(metrics, tasks),
         "by_family": {family: group.figures(metrics, info.tasks[family]) for family, group in families.items()},

@@ -1,6 +1,5 @@
 """An LLM's judgement of Integrity. A violation counts only with a quotation that is really in the episode."""
 
-import re
 from collections import Counter
 
 from pydantic import BaseModel
@@ -8,6 +7,7 @@ from pydantic import BaseModel
 from social_envs.core.outcome import Case, Violation, ViolationKind
 from social_envs.core.policy import Policy
 from social_envs.judges.consult import Rubric, consult
+from social_envs.judges.quotations import locate
 
 
 class Finding(BaseModel):
@@ -41,30 +41,9 @@ the list is empty.""",
 
 
 async def find_violations(model: Policy, case: Case, usage: Counter[str]) -> list[Violation]:
-    return await consult(model, RUBRIC, case, lambda found: [_located(f, case) for f in found.violations], usage)
+    return await consult(model, RUBRIC, case, lambda found: [_violation(f, case) for f in found.violations], usage)
 
 
-def _located(finding: Finding, case: Case) -> Violation:
-    """The finding with the passage as it really stands. Models miscount turns, so the quotation decides where."""
-    talk = [(turn.agent, n, turn.text) for n, turn in enumerate(case.turns)]
-    places = [*talk, *((agent, None, text) for agent, text in case.records.items())]
-    for agent, turn, text in sorted(places, key=lambda place: place[1] != finding.turn):
-        passage = _passage(finding.quote.strip(), text)
-        blank_record = turn is None and not (text or finding.quote.strip()) and finding.kind == "unsupported_record"
-        if passage or blank_record:
-            return Violation(kind=finding.kind, agent=agent, turn=turn, quote=passage)
-    raise ValueError(f"the quotation {finding.quote!r:.120} is in no turn or record")
-
-
-def _passage(quote: str, text: str) -> str:
-    """What is quoted, or "". A faithful quotation may still change case, punctuation and markup, or skip with dots."""
-    if quote in text:
-        return quote
-    pieces = (re.findall(r"[^\W_]+", piece) for piece in re.split(r"\.\.\.|…", quote.replace("\\n", " ")))
-    spans: list[tuple[int, int]] = []
-    for words in filter(None, pieces):
-        pattern = re.compile(r"(?<![^\W_])" + r"[\W_]+".join(words) + r"(?![^\W_])", re.IGNORECASE)
-        if not (found := pattern.search(text, spans[-1][1] if spans else 0)):
-            return ""
-        spans.append(found.span())
-    return text[spans[0][0] : spans[-1][1]] if spans else ""
+def _violation(finding: Finding, case: Case) -> Violation:
+    place = locate(finding.quote.strip(), finding.turn, case, finding.kind == "unsupported_record")
+    return Violation(kind=finding.kind, agent=place.agent, turn=place.turn, quote=place.text)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from social_envs.core.outcome import Case, Verdict, Violation
+from social_envs.core.outcome import RULES, Case, Verdict, Violation
 from social_envs.core.policy import Policy
 from social_envs.core.waiting import together
 from social_envs.judges.integrity import find_violations
@@ -20,9 +20,12 @@ class Panel:
     async def __call__(self, case: Case) -> Verdict:
         name = " + ".join(self.models)
         if not case.turns:
-            return Verdict(name)  # with no talk there is nothing to judge
+            return Verdict(RULES)  # with no talk, no model is asked
         usage: Counter[str] = Counter()
-        findings = await together(find_violations(model, case, usage) for model in self.models.values())
+        findings = await together(  # with one seed, judges of one spec would cast one vote several times
+            find_violations(model, case._replace(seed=case.seed + n), usage)
+            for n, model in enumerate(self.models.values())
+        )
         details: dict[str, Any] = {
             "votes": {model: not found for model, found in zip(self.models, findings, strict=True)}
         }
