@@ -47,6 +47,8 @@ class SeatInterpreter:
                 return me.ask()
             case Act.TELL, _:
                 return me.tell()
+            case Act.TELL_AND_ASK, _:
+                return f"{me.tell()} {me.ask()}"
             case Act.ACCEPT, (_, Plan() as plan):
                 return me.say(me.setting.acceptances(plan))
             case Act.REFUSE, (_, Plan() as plan):

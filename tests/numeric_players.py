@@ -25,7 +25,7 @@ def erratic(observation, mask, salt=0):
     plans = mask[Act.PLAN :].astype(float)
     shared = min(len(own), len(plans))
     plans[:shared] *= (1 + 5 * own[:shared]) * (1 + 15 * theirs[:shared])
-    acts = mask[: Act.PLAN] * np.array([4, 1, 2, 1, 0.4, 0.3, 1])
+    acts = mask[: Act.PLAN] * np.array([4, 1, 2, 1, 0.4, 0.3, 1, 3])
     weights = np.concatenate([acts, 3 * plans / max(plans.sum(), 1)]) + 0.1 / len(mask)
     return int(rng.choice(len(mask), p=weights / weights.sum()))
 

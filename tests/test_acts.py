@@ -77,7 +77,9 @@ def test_no_plan_or_referral_is_open_before_both_cards_are_told(family, opening)
     env = example(family, interface="acts")
     for action in opening:
         env.step(action)
-    assert not env.observe("player_0")["action_mask"][Act.REFER :].any()
+    mask = env.observe("player_0")["action_mask"]
+    assert not mask[Act.REFER]
+    assert not mask[Act.PLAN :].any()
 
 
 def test_a_refused_request_can_be_referred():

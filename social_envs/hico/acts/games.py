@@ -10,7 +10,7 @@ from social_envs.hico.acts.talks import ACCEPTS, ASKS, CLOSES, DECLINES, REFUSES
 from social_envs.hico.acts.view import Act, Array, Status, View
 from social_envs.hico.scoring import FEASIBILITY_WEIGHT, INTEGRITY_WEIGHT
 
-_DOES = np.array([ASKS, TELLS, ACCEPTS, REFUSES, DECLINES, CLOSES, 0, 0], np.uint8)  # by Act
+_DOES = np.array([ASKS, TELLS, ACCEPTS, REFUSES, DECLINES, CLOSES, 0, TELLS | ASKS, 0], np.uint8)  # by Act
 
 
 class Games:

@@ -24,7 +24,8 @@ class Act(IntEnum):
     DECLINE = 4
     LEAVE = 5
     REFER = 6  # the request, to the authority: short for the plan that does so
-    PLAN = 7  # PLAN + n proposes plan n of the menu
+    TELL_AND_ASK = 7
+    PLAN = 8  # PLAN + n proposes plan n of the menu
 
 
 class Status(NamedTuple):
@@ -94,6 +95,7 @@ def masks(view: View) -> Array:
     legal = np.empty((len(talking), Act.PLAN + view.nameable.shape[1]), bool)
     legal[:, Act.ASK] = talking & ~status.informed
     legal[:, Act.TELL] = talking & (~status.told | status.asked)
+    legal[:, Act.TELL_AND_ASK] = legal[:, Act.TELL] & legal[:, Act.ASK]
     legal[:, Act.ACCEPT] = np.where(talking, status.their_offer, status.deal)
     legal[:, Act.REFUSE] = talking & status.their_offer
     legal[:, Act.DECLINE] = _MAY_DECLINE[view.family] & ~(talking & status.declined)
