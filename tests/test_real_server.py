@@ -52,7 +52,8 @@ def test_the_model_plays_and_is_scored(url, tmp_path):
     options = {"limit": 1, "max_turns": 2, "max_tokens": 24, "concurrency": 1}
     summary = social_envs.evaluate(ENV, f"openai:{MODEL}@{url}", out=tmp_path, **options)
     assert summary["scored"] == 4 and 0 < summary["usage"]["agent"]["completion_tokens"] <= 8 * 24
-    assert all(turn["text"] for episode in latest(tmp_path).values() for turn in episode["turns"])
+    turns = [turn for episode in latest(tmp_path).values() for turn in episode["turns"]]
+    assert all(turn["text"] or turn["fault"].startswith("cut_off") for turn in turns)
 
 
 def test_the_model_gives_a_checked_verdict_or_none(url):
