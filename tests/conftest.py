@@ -1,7 +1,11 @@
 import os
+import signal
 
 import pytest
 from mock_server import MockServer
+
+# A shell's background job ignores Ctrl-C, and the commands that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
