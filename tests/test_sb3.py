@@ -22,14 +22,15 @@ from stable_baselines3.common.vec_env import SubprocVecEnv, VecCheckNan, VecNorm
 
 ID = "hico/bounded-quantity"
 SETTINGS = {"n_steps": 16, "batch_size": 512, "n_epochs": 4, "learning_rate": 4e-3, "ent_coef": 0.01, "seed": 0}
+WIDER = {"net_arch": {"pi": [256], "vf": [128]}, "activation_fn": torch.nn.ReLU}  # as in the benchmark
 
 
-def trained(algorithm, steps):
+def trained(algorithm, steps, **changes):
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # so small a network is slower on more
     try:
         env = SB3VecEnv(social_envs.make_vec(ID, 256, resample=True))
-        return algorithm("MlpPolicy", env, policy_kwargs={"net_arch": [128]}, **SETTINGS).learn(steps)
+        return algorithm("MlpPolicy", env, **{"policy_kwargs": {"net_arch": [128]}, **SETTINGS, **changes}).learn(steps)
     finally:
         torch.set_num_threads(threads)
 
@@ -49,7 +50,7 @@ def test_maskable_ppo_learns_to_bargain(model):
 
 
 def test_plain_ppo_learns_without_masks_and_loads_as_an_agent(tmp_path):
-    plain = trained(PPO, 350_000)
+    plain = trained(PPO, 600_000, ent_coef=0.03, gae_lambda=0.9, policy_kwargs=WIDER)
     assert dev_success(lambda seen, _: plain.predict(seen, deterministic=True)[0]) >= 0.35
     plain.save(tmp_path / "plain.zip")
     assert social_envs.evaluate(ID, f"sb3:{tmp_path / 'plain.zip'}", split="dev", out=tmp_path / "run")["scored"] == 16
