@@ -40,6 +40,11 @@ class Episode(TypedDict):
     earlier: NotRequired[list[dict[str, Any]]]  # `judging` and `outcome` of each verdict that was replaced
 
 
+def tested_roles(game: Game[Any]) -> tuple[int, ...]:
+    """The seats in which an agent is evaluated and trained: both, unless the game names fewer."""
+    return tuple(getattr(game, "tested_roles", range(len(AGENTS))))
+
+
 def key_of(episode: Episode) -> TaskKey:
     return TaskKey(episode["scenario"], episode["world"], episode["role"], episode["repeat"])
 

@@ -15,9 +15,8 @@ from social_envs.core.errors import UsageError
 from social_envs.core.outcome import RULES
 from social_envs.core.policy import name_of
 from social_envs.core.registry import make_game
-from social_envs.core.state import AGENTS
 from social_envs.evaluation.default_folder import default_folder, is_unfinished
-from social_envs.evaluation.episode import TaskKey
+from social_envs.evaluation.episode import TaskKey, tested_roles
 from social_envs.evaluation.lineup import Spec, listed, load_panel, load_player
 from social_envs.evaluation.run import Progress, Run
 from social_envs.evaluation.settings import CONCURRENCY, SELF, Pace, Sampling, Settings, describe_differences
@@ -91,7 +90,7 @@ def evaluate(
     settings = settings.model_copy(update=loaded)
 
     chosen = game.spread()[: settings.limit]
-    seats = list(product(range(game.worlds), range(len(AGENTS))))
+    seats = list(product(range(game.worlds), tested_roles(game)))
     families = Counter(scenario.family for scenario in chosen)
     tasks = {family: number * len(seats) * repeats for family, number in families.items()}
     keys = (TaskKey(s.id, *seat, repeat) for repeat in range(repeats) for s in chosen for seat in seats)
