@@ -2,34 +2,28 @@
 
 import pkgutil
 import sys
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from social_envs.agents.baselines import Blind, Parrot, RandomMoves, Silent
+from social_envs.agents.baselines import Silent
 from social_envs.agents.options import ModelOptions
-from social_envs.agents.scripted import Agreeable, Reference, Reticent
+from social_envs.agents.programmed import PROGRAMMED, Programmed, register_players
 from social_envs.core.errors import UsageError, needs_extra, suggest
 from social_envs.core.policy import Policy
 
-DEFAULT_PARTNER = "scripted:reticent"
+__all__ = ["DEFAULT_PARTNER", "SPECS", "load", "register_players", "spec_of"]
 
-_PROGRAMMED: dict[str, Callable[[], Policy]] = {
-    "scripted": Reference,
-    "scripted:reticent": Reticent,
-    "scripted:agreeable": Agreeable,
-    "blind": Blind,
-    "parrot": Parrot,
-    "silent": Silent,
-    "random": RandomMoves,
-}
+DEFAULT_PARTNER = "scripted:reticent"
 SPECS = (
-    *_PROGRAMMED,
+    *PROGRAMMED,
+    "silent",
     "human",
     "openai:MODEL",
     "openai:MODEL@BASE_URL",
     "hf:NAME_OR_FOLDER",
     "sb3:PATH",
+    "best-of-N:REWARD_MODEL_FOLDER:SPEC",
     "py:module:callable",
 )
 
@@ -39,8 +33,10 @@ def load(spec: str | Policy, **options: Any) -> Policy:
     if callable(spec):
         return spec
     match str(spec).partition(":"):
-        case _ if spec in _PROGRAMMED:
-            return _PROGRAMMED[spec]()
+        case _ if spec in PROGRAMMED:
+            return Programmed(spec)
+        case ("silent", "", ""):
+            return Silent()
         case ("human", "", ""):
             from social_envs.agents.human import Human
 
@@ -59,6 +55,11 @@ def load(spec: str | Policy, **options: Any) -> Policy:
                 from social_envs.agents.sb3_player import SB3Player
 
             return SB3Player(target)
+        case (kind, _, _) if kind.startswith("best-of-"):
+            with needs_extra("local", "A best-of-N agent"):
+                from social_envs.agents import best_of_n
+
+            return best_of_n.load(spec, partial(load, **options))
         case ("py", _, target) if target:
             return _imported(target)
     raise UsageError(f"No agent {spec!r}. {suggest(str(spec), SPECS)}")
@@ -66,7 +67,7 @@ def load(spec: str | Policy, **options: Any) -> Policy:
 
 def spec_of(policy: str | Policy) -> str | Policy:
     """The spec of a scripted player or a floor. Anything else is returned as it is."""
-    return next((spec for spec, kind in _PROGRAMMED.items() if type(policy) is kind), policy)
+    return policy.spec if isinstance(policy, Programmed | Silent) else policy
 
 
 def _imported(target: str) -> Policy:

@@ -34,6 +34,8 @@ class Parrot(HicoPlayer):
 
 
 class Silent(InstantPolicy):
+    spec = "silent"
+
     def __call__(self, observation: Observation) -> str:
         return ""
 

@@ -6,7 +6,6 @@ from random import Random
 from typing import Any
 
 from social_envs.agents.phrases import LEAD_INS
-from social_envs.core.errors import UsageError
 from social_envs.core.policy import InstantPolicy, Observation
 from social_envs.core.state import AGENTS
 from social_envs.hico.briefs import read_role
@@ -61,10 +60,6 @@ class Seat:
 
 class HicoPlayer(InstantPolicy):
     def __call__(self, observation: Observation) -> str:
-        if not isinstance(observation, dict) or "facts" not in observation:
-            raise UsageError(
-                "This agent reads English, not acts. Pass it, unwrapped, as a wrapper's partner or policy."
-            )
         me = Seat(observation)
         return self.speak(me) if observation["phase"] == "talk" else write_record(me.setting, self.record(me))
 
