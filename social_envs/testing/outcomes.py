@@ -1,0 +1,69 @@
+"""What the runner, the report and the trainers rely on in a finished episode."""
+
+import math
+from typing import Any
+
+from social_envs.core.game import PairedGame
+from social_envs.core.state import AGENTS
+from social_envs.core.waiting import wait_for
+from social_envs.evaluation.episode import TaskKey, finished_state, unscored_episode
+from social_envs.testing.trial import Played, Trial, require, through_json
+
+_KEYS = ("judge", "scenario", "world", "invalid_moves")
+_PAIRED_KEYS = ("success", "failures", "holder")
+
+
+def the_outcome_is_json(trial: Trial, episode: Played) -> None:
+    through_json(episode.outcome)
+
+
+def the_outcome_is_complete(trial: Trial, episode: Played) -> None:
+    game, outcome = trial.game, episode.outcome
+    keys = [*_KEYS, *game.metrics.values(), *(_PAIRED_KEYS if isinstance(game, PairedGame) else ())]
+    missing = [key for key in keys if key not in outcome]
+    require(not missing, f"It lacks {missing}.")
+    named = outcome["scenario"], outcome["world"]
+    require(named == episode.start[:2], f"It names the scenario and world {named}.")
+
+
+def scores_are_in_range(trial: Trial, episode: Played) -> None:
+    for key in trial.game.metrics.values():
+        for agent in AGENTS:
+            value = _own(episode.outcome[key], agent)
+            in_range = value is None or (isinstance(value, int | float) and 0 <= value <= 1)
+            require(in_range, f"{key} is {value!r}. A metric is from 0 to 1, or None where it doesn't apply.")
+    rewards = trial.game.rewards(episode.outcome)
+    finite = rewards.keys() == set(AGENTS) and all(map(math.isfinite, rewards.values()))
+    require(finite, f"The rewards are {rewards}. Give each agent a finite number.")
+
+
+def inaction_is_no_success(trial: Trial, episode: Played) -> None:
+    headline = next(iter(trial.game.metrics.values()))
+    for agent in episode.players.idle:
+        for key in ("success", headline):
+            require(_own(episode.outcome.get(key), agent) != 1, f"{agent} made no attempt, yet has full {key}.")
+
+
+def a_stored_episode_scores_the_same(trial: Trial, episode: Played) -> None:
+    game, state, (scenario, world, _) = trial.default_game, episode.state, episode.start
+    row = through_json(unscored_episode(trial.game, TaskKey(scenario, world, 0, 0), "", state, {}))
+    require({"scenario", "world"} <= row["task"].keys(), "dump_task must give the keys scenario and world.")
+    stored = finished_state(game, row)
+    same_task = stored.briefs == state.briefs and through_json(game.dump_task(stored.task)) == row["task"]
+    require(same_task, "load_task doesn't give back the task that dump_task was given.")
+    verdict = wait_for(trial.env.judge(game.case(stored))) if trial.env.judge else None
+    before, after = (through_json(g.score(s, verdict)) for g, s in ((trial.game, state), (game, stored)))
+    require(before == after, f"The outcome was {before}, and is now {after}.")
+
+
+def _own(value: Any, agent: str) -> Any:
+    return value.get(agent) if isinstance(value, dict) else value
+
+
+CHECKS = (
+    the_outcome_is_json,
+    the_outcome_is_complete,
+    scores_are_in_range,
+    inaction_is_no_success,
+    a_stored_episode_scores_the_same,
+)
