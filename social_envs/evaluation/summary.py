@@ -12,7 +12,8 @@ from social_envs.evaluation.labels import CAUSES
 from social_envs.evaluation.settings import Judging
 from social_envs.evaluation.statistics import Sample, cohens_kappa
 from social_envs.evaluation.store import RunFolder
-from social_envs.judges.ratings import DIMENSIONS, SOTOPIA
+from social_envs.judges.ratings import DIMENSIONS
+from social_envs.sotopia.dimensions import SOTOPIA
 
 Summary = dict[str, Any]
 

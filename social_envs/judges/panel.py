@@ -9,7 +9,7 @@ from social_envs.core.outcome import RULES, Case, Verdict, Violation
 from social_envs.core.policy import Policy
 from social_envs.core.waiting import together
 from social_envs.judges.integrity import find_violations
-from social_envs.judges.ratings import rate
+from social_envs.judges.ratings import WITH_DIAGNOSTICS, rate
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,9 @@ class Panel:
         }
         if self.ratings:
             rater = next(iter(self.models.values()))
-            details["ratings"] = {agent: await rate(rater, case, agent, usage) for agent in case.tested}
+            details["ratings"] = {
+                agent: await rate(rater, WITH_DIAGNOSTICS, case, agent, usage) for agent in case.tested
+            }
 
         violations: list[Violation] = []
         if 2 * sum(map(bool, findings)) >= len(findings):  # it takes a majority to clear a talk

@@ -1,0 +1,1 @@
+"""SOTOPIA: two characters with private social goals, rated by an LLM judge."""
