@@ -1,0 +1,1 @@
+"""MultiWOZ's hotel and restaurant goals as a paired-world game."""
