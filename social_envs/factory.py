@@ -1,5 +1,6 @@
 """Make environments from ids and specs. The core takes callables only, so specs become callables here."""
 
+import logging
 import os
 from dataclasses import replace
 from typing import Any
@@ -8,6 +9,7 @@ import gymnasium
 
 from social_envs import agents
 from social_envs.agents.interpreter import SeatInterpreter
+from social_envs.agents.programmed import PROGRAMMED, players_for
 from social_envs.core.env import DialogueEnv
 from social_envs.core.errors import UsageError
 from social_envs.core.game import Game, Scenario
@@ -18,8 +20,17 @@ from social_envs.core.state import AGENTS
 from social_envs.hico.acts.env import ActsEnv
 from social_envs.hico.acts.vector import ActsVectorEnv
 from social_envs.hico.game import HicoGame
-from social_envs.judges import load_judge
+from social_envs.judges import is_rated, judge_for, require_judge
 from social_envs.wrappers import SingleAgent
+
+log = logging.getLogger("social_envs")
+
+
+class _WithoutJudge(DialogueEnv):
+    """A game that needs an LLM judge and has none. Its tasks can be looked at, but no move is wasted on them."""
+
+    def step(self, action: str | None) -> None:
+        require_judge(self.game, [RULES])
 
 
 def make(
@@ -37,16 +48,20 @@ def make(
     if interface not in ("text", "acts"):
         raise UsageError(f"No interface {interface!r}. Pass 'text' or 'acts'.")
     game = make_game(id, split=split, scenarios=scenarios, resample=resample, max_turns=max_turns, reveal=reveal)
-    loaded_judge = load_judge([judge], agents.load)
     if interface == "acts":
-        return ActsEnv(_with_acts(game), SeatInterpreter, loaded_judge, render_mode)
-    return DialogueEnv(game, loaded_judge, render_mode)
+        return ActsEnv(_with_acts(game), SeatInterpreter, judge_for(game, [judge], agents.load), render_mode)
+    if is_rated(game) and judge == RULES:
+        log.warning("%s is made without an LLM judge, so it can be reset and observed, but not played.", game.id)
+        return _WithoutJudge(game, None, render_mode)
+    return DialogueEnv(game, judge_for(game, [judge], agents.load), render_mode)
 
 
 def make_single(id: str, partner: str | Policy = agents.DEFAULT_PARTNER, role: int = 0, **options: Any) -> SingleAgent:
     """A Gymnasium env in which the learner takes the seat `role`. The options are those of `make`."""
     _check_role(role)
     game_env = make(id, **options)
+    require_judge(game_env.game, [options.get("judge", RULES)])
+    check_player(game_env.game, partner)
     env = SingleAgent(game_env, partner, AGENTS[role])
     arguments = {"game": id, "partner": partner, "role": role, **options}
     if not any(map(callable, arguments.values())):  # Gymnasium deep-copies a spec, which would copy a whole model
@@ -78,6 +93,17 @@ def make_vec(
 def scenarios(id: str, split: str = "all") -> list[Scenario]:
     """The shipped scenarios of an environment."""
     return list(make_game(id, split=split).scenarios)
+
+
+def check_player(game: Game[Any], player: str | Policy) -> None:
+    """Refuse a programmed player that the game lacks, before the other player's first move is paid for."""
+    spec = agents.spec_of(player)
+    if spec in PROGRAMMED and spec not in (known := players_for(game.start(0).briefs[AGENTS[0]].facts)):
+        raise UsageError(
+            f"{game.id} has no {spec!r} player. Name both the agent and the partner, each as a model (such as "
+            f"openai:MODEL), py:module:callable, {', '.join([*known, 'silent'])} or human. In eval and play, "
+            "--partner self gives the agent both seats."
+        )
 
 
 def _check_role(role: int) -> None:

@@ -28,9 +28,7 @@ _RESUMING_EVAL = "The run is incomplete. The same command resumes it; a local mo
 @app.command("list")
 def list_environments() -> None:
     """List the environments, with their scenarios by split."""
-    printing.environments(
-        {id: [len(social_envs.scenarios(id, split)) for split in ("train", "dev", "test")] for id in social_envs.ids()}
-    )
+    printing.environments({id: [_count(id, split) for split in ("train", "dev", "test")] for id in social_envs.ids()})
 
 
 @app.command()
@@ -47,9 +45,9 @@ def play(
     agent: o.Agent = "human",
     partner: o.Partner = DEFAULT_PARTNER,
     judge: Annotated[str, Option(metavar="SPEC", help="rules, or a model's spec.")] = RULES,
-    role: Annotated[int, Option(help="The agent's seat: 0 speaks first.")] = 0,
+    role: Annotated[int | None, Option(help="The agent's seat: 0 speaks first. By default the first tested.")] = None,
     scenario: Annotated[str | None, Option(help="A scenario's id.")] = None,
-    world: Annotated[int | None, Option(help="0 or 1.")] = None,
+    world: Annotated[int | None, Option(help="0 or 1, in a game with twin worlds.")] = None,
     split: o.Split = None,
     scenarios: o.Scenarios = None,
     resample: o.Resample = False,
@@ -77,7 +75,9 @@ def evaluate(
     judge: o.Judges = None,
     split: o.Split = None,
     scenarios: o.Scenarios = None,
-    limit: Annotated[int | None, Option(help="Scenarios to play, spread over the families; 4 tasks each.")] = None,
+    limit: Annotated[
+        int | None, Option(help="Scenarios to play, spread over the families, each with all its tasks.")
+    ] = None,
     repeats: Annotated[int, Option(help="Times to play each task.")] = 1,
     resample: o.Resample = False,
     max_turns: o.MaxTurns = 20,
@@ -101,7 +101,7 @@ def evaluate(
     timeout: o.Timeout = ModelOptions.timeout,
     attempts: o.Attempts = ModelOptions.attempts,
 ) -> None:
-    """Measure how often an agent reaches a plan that works, on the test split. The same command resumes a run."""
+    """Play and score an agent on the test split. The same command resumes a run."""
     run = social_envs.diagnose if diagnose else social_envs.evaluate
     with printing.progress_bar(_RESUMING_EVAL, shown="human" not in (agent, partner)) as progress:
         result = run(
@@ -188,6 +188,13 @@ def report(
 def compare(first: o.Folder, second: o.Folder) -> None:
     """Compare two runs task by task: the second minus the first, with its interval and p-value."""
     printing.comparison(first, second, social_envs.compare(first, second))
+
+
+def _count(id: str, split: str) -> int:
+    try:
+        return len(social_envs.scenarios(id, split))
+    except social_envs.UsageError:  # the game has no such split
+        return 0
 
 
 def _exit_if_unscored(*results: dict[str, int]) -> None:

@@ -59,7 +59,9 @@ Agent = Annotated[str, Option(metavar="SPEC", help=f"One of: {', '.join(SPECS)}.
 Partner = Annotated[str, Option(metavar="SPEC", help="The other player: a spec as for --agent, or self.")]
 Judges = Annotated[
     list[str] | None,
-    Option("--judge", metavar="SPEC", help="rules, or a model's spec. Repeat it for judges that vote."),
+    Option(
+        "--judge", metavar="SPEC", help="rules, or a model's spec, which SOTOPIA needs. Repeat it for judges that vote."
+    ),
 ]
 Ratings = Annotated[bool, Option("--ratings", help="Also have the first LLM judge rate the agent on ten dimensions.")]
 Split = Annotated[str | None, Option(help="train, dev, test or all. With --scenarios, the default is all.")]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import typer
@@ -12,14 +13,18 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 from rich.table import Column, Table
 
+from social_envs.core.outcome import RULES
 from social_envs.core.speech import printable
-from social_envs.evaluation.labels import CAUSES, METRICS, headline, percent, with_interval
+from social_envs.evaluation import labels
+from social_envs.evaluation.labels import figure, label, percent, with_interval
+from social_envs.evaluation.measures import RATING_SCALES
 from social_envs.evaluation.settings import describe_differences
 
 output = Console(markup=False, highlight=False, emoji=False)
 errors = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 INTERRUPTED = 130
+_NAME_WIDTH = 22  # so that a comparison fits 80 columns
 
 
 def line(text: str, style: str | None = None) -> None:
@@ -54,42 +59,46 @@ def environments(counts: Mapping[str, list[int]]) -> None:
 
 
 def episode(played: Mapping[str, Any]) -> None:
-    outcome = played["outcome"]
+    outcome, metrics = played["outcome"], played["metrics"]
+    line(f"\n{played['context']}", "dim")
     for agent, name in played["names"].items():
         line(f"\n{name}'s card: {played['cards'][agent]}", "dim")
     line(f"\n{played['transcript']}\n")
-    for failure in outcome["failures"]:
+    for failure in outcome.get("failures", ()):
         line(failure, "red")
-    for violation in outcome["violations"]:
+    for violation in outcome.get("violations", ()):
         line(f"{violation['kind']} by {played['names'][violation['agent']]}: {violation['quote']!r}", "red")
-    verdict = "yes" if outcome["success"] else "no"
-    line(f"{headline(outcome['judge'])}: {verdict}. Reward {outcome['reward']:g}, judge {outcome['judge']}.", "bold")
+    for name, rating in played["ratings"].items():
+        line(f"{label(name)} {rating['score']}: {rating['reasoning']}")
+    judge = outcome.get("judge", RULES)
+    names = labels.title(metrics, judge), *map(label, list(metrics)[1:])
+    scores = (f"{name}: {_in_words(value)}." for name, value in zip(names, metrics.values(), strict=True))
+    line(f"{' '.join(scores)} Judge: {judge}.", "bold")
 
 
 def summary(run: Mapping[str, Any]) -> None:
     _title(run)
-    others = "feasibility", "integrity", "both_worlds"
+    first, others, scales = labels.headline(run), labels.columns(run), run["metrics"]
+    parts = {part: run[part] for part in ("seekers", "holders") if part in run} | {"all": run}
     table(
-        ["Family", "Scored", "Success [95%]", "Feasible", "Integrity", "Both\nworlds"],
-        (_row(family, group, *others) for family, group in run["by_family"].items()),
-        [*(_row(side, run[side], *others) for side in ("seekers", "holders")), _row("all", run, *others)],
+        ["Family", "Scored", f"{label(first)} [95%]", *map(_column_head, others)],
+        *([_row(name, group, run, others) for name, group in groups.items()] for groups in (run["by_family"], parts)),
     )
-    replies, usage = run["replies"], run["usage"]
-    line(f"{headline(run['judge'])}: {with_interval(run['success'])}, {_counts(run)}", "bold")
-    line(
-        f"Replies cut off: {replies['cut_off']}, empty: {replies['empty']} "
-        f"(the partner's: {replies['partner_cut_off']} and {replies['partner_empty']})."
-    )
-    line(f"Messages that the scripted reader couldn't read: {replies['unread']} of {replies['messages']}.")
-    line(f"Own record right: {with_interval(run['own_record'])}.")
-    line(f"The deciding fact, for seekers: {_listed(run['deciding_fact'])}.")
-    line(f"Failures where only the partner's record was wrong: {run['failures']['partner_record']}.")
-    for cause, number in run["failures"].items():
-        if number and cause != "partner_record":
-            line(f"Failures where {CAUSES[cause]}: {number}.")
+    line(f"{labels.title(scales, run['judge'])}: {with_interval(run[first], scales[first])}, {_counts(run)}", "bold")
+    for name, scale in scales.items():
+        if name not in (first, *others):
+            line(f"{label(name)}: {with_interval(run[name], scale)}.")
+    line(f"{labels.lengths(run)}.")
+    _replies(run["replies"])
+    if any(run.get("deciding_fact", {}).values()):
+        line(f"The deciding fact, for seekers: {_listed(run['deciding_fact'])}.")
+    always = {"partner_record": (labels.CAUSES["partner_record"], 0)} if "own_record" in scales else {}
+    for words, number in (always | labels.causes(run)).values():
+        line(f"Failures where {words}: {number}.")
     _judges(run)
-    if usage["prompt_tokens"]:
+    if (usage := run["usage"])["prompt_tokens"]:
         line(f"Tokens: {usage['prompt_tokens']:,} in, {usage['completion_tokens']:,} out.")
+    _overlap(run)
     _unscored(run)
     line(f"Report: {Path(run['folder'], 'report.html')}")
 
@@ -97,33 +106,38 @@ def summary(run: Mapping[str, Any]) -> None:
 def diagnostic(cells: Mapping[str, Mapping[str, Any]]) -> None:
     first = next(iter(cells.values()))
     _title(first)
-    rows = (_row(cell, run, "feasibility", "own_record", "integrity") for cell, run in cells.items())
-    titles = {headline(run["judge"]) for run in cells.values()}
-    success = f"{titles.pop() if len(titles) == 1 else 'Success'}\n[95%]"
-    table(["Conditions", "Scored", success, "Feasible", "Own record", "Integrity"], rows)
-    line("Without talk, go by the own record: the players can't settle on one plan.")
+    others = sorted(list(first["metrics"])[1:4], key="integrity".__eq__)  # last, as it needs a talk
+    titles = {labels.title(run["metrics"], run["judge"]) for run in cells.values()}
+    title = titles.pop() if len(titles) == 1 else label(labels.headline(first))
+    rows = (_row(cell, run, run, others) for cell, run in cells.items())
+    table(["Conditions", "Scored", f"{title}\n[95%]", *map(_column_head, others)], rows)
+    if "own_record" in others:
+        line("Without talk, go by the own record: the players can't settle on one plan.")
+    _overlap(first)
     for run in cells.values():
         _unscored(run)
         line(f"Report: {Path(run['folder'], 'report.html')}")
 
 
 def comparison(first: Path, second: Path, result: Mapping[str, Any]) -> None:
-    for label, folder, run in zip(("First", "Second"), (first, second), result["runs"], strict=True):
-        line(f"{label}: {folder} ({run['agent']}, partner {run['partner']}, judge {run['judge']})")
+    for which, folder, run in zip(("First", "Second"), (first, second), result["runs"], strict=True):
+        line(f"{which}: {folder} ({run['agent']}, partner {run['partner']}, judge {run['judge']})")
+        _overlap(run)
     rows = []
     for name, figures in result["metrics"].items():
-        mean, low, high, p_value = figures["difference"].values()
-        means = (percent(figures[run]["mean"]) for run in ("first", "second"))
-        change = f"{100 * mean:+.1f} [{100 * low:+.1f}, {100 * high:+.1f}]"
-        rows.append([METRICS.get(name, name), *means, change, "<0.001" if p_value < 0.001 else f"{p_value:.3f}"])
+        *difference, p_value = figures["difference"].values()
+        means = (figure(figures[run]["mean"], figures["scale"]) for run in ("first", "second"))
+        mean, low, high = (f"{value:+.2f}" if figures["scale"] else f"{100 * value:+.1f}" for value in difference)
+        chance = "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+        rows.append([fill(label(name), _NAME_WIDTH), *means, f"{mean} [{low}, {high}]", chance])
     table(["Metric", "First", "Second", "Difference in points [95%]", "p-value"], rows)
     left_out = " and ".join(map(str, result["unpaired"]))
     line(f"{result['pairs']} tasks are scored in both runs; {left_out} are left out.")
     if result["other_conditions"]:
         line(f"In {result['other_conditions']} of them the scenarios' wording or conditions differ.", "yellow")
     line("Settings that differ:" if result["settings"] else "The settings are the same.")
-    for difference in describe_differences(result["settings"]):
-        line(f"  {difference}")
+    for setting in describe_differences(result["settings"]):
+        line(f"  {setting}")
 
 
 def calibration(result: Mapping[str, Any]) -> None:
@@ -143,9 +157,34 @@ def _title(run: Mapping[str, Any]) -> None:
     line(f"{run['env']}: agent {run['agent']}, partner {run['partner']}, judge {run['judge']}", "bold")
 
 
-def _row(name: str, group: Mapping[str, Any], *metrics: str) -> list[str]:
-    scored = f"{group['scored']}/{group['tasks']}"
-    return [name, scored, with_interval(group["success"]), *(percent(group[metric]["mean"]) for metric in metrics)]
+def _in_words(value: float | None) -> str:
+    return ("yes" if value else "no") if isinstance(value, bool) else "n/a" if value is None else f"{round(value, 2):g}"
+
+
+def _column_head(metric: str) -> str:
+    return label(metric).replace(" ", "\n")
+
+
+def _row(name: str, group: Mapping[str, Any], run: Mapping[str, Any], others: Iterable[str]) -> list[str]:
+    first, scales = labels.headline(run), run["metrics"]
+    means = (figure(group[metric]["mean"], scales[metric]) for metric in others)
+    return [name, f"{group['scored']}/{group['tasks']}", with_interval(group[first], scales[first]), *means]
+
+
+def _replies(replies: Mapping[str, int]) -> None:
+    line(
+        f"Replies cut off: {replies['cut_off']}, empty: {replies['empty']} "
+        f"(the partner's: {replies['partner_cut_off']} and {replies['partner_empty']})."
+    )
+    if any(unreadable := [replies.get(key, 0) for key in ("unreadable", "partner_unreadable")]):
+        line(f"Replies that were no readable action: {unreadable[0]} (the partner's: {unreadable[1]}).")
+    if "unread" in replies:
+        line(f"Messages that the scripted reader couldn't read: {replies['unread']} of {replies['messages']}.")
+
+
+def _overlap(run: Mapping[str, Any]) -> None:
+    if run["trained_on"]:
+        line(labels.overlap_warning(run["trained_on"]), "yellow")
 
 
 def _unscored(run: Mapping[str, Any]) -> None:
@@ -168,6 +207,7 @@ def _judges(run: Mapping[str, Any]) -> None:
         kappa = "undefined" if pair["kappa"] is None else f"{pair['kappa']:.2f}"
         line(f"{' and '.join(pair['judges'])} agree on {pair['agreed']:.1%} of talks (kappa {kappa}).")
     if ratings := run.get("ratings"):
-        rows = ([name, f"{r['mean']:.2f} [{r['low']:.2f}, {r['high']:.2f}]"] for name, r in ratings.items())
+        rows = ([label(name), with_interval(rating, RATING_SCALES[name])] for name, rating in ratings.items())
         table(["Rating", "Mean [95%]"], rows)
+    if "high_goal_failures" in run:
         line(f"Talks rated Goal 8 or more that fail verification: {with_interval(run['high_goal_failures'])}.")

@@ -33,8 +33,8 @@ def calibrate(
     if limit is not None and limit < 1:
         raise UsageError(f"limit is {limit}. Pass 1 or more.")
     pace = Pace.of(concurrency=concurrency, timeout=timeout, attempts=attempts)
-    judging, panel = load_panel(judge, judge_options, ratings=False, pace=pace)
     game = HicoGame("hico/all-v0", split="train")
+    judging, panel = load_panel(judge, judge_options, ratings=False, pace=pace, game=game)
     talks = list(islice(calibration_set(game), limit))
     marks: Counter[tuple[str, bool, bool]] = Counter()  # by kind, whether planted, and whether flagged
     errors: list[str] = []

@@ -5,16 +5,18 @@ from collections import defaultdict
 from typing import Any
 
 from social_envs.core.errors import UsageError
-from social_envs.evaluation.statistics import Sample
+from social_envs.evaluation.episode import Episode
+from social_envs.evaluation.measures import RATING_SCALES, Scores, length_of, length_scales, ratings_of
+from social_envs.evaluation.statistics import Sample, Scale
 from social_envs.evaluation.store import RunFolder
-from social_envs.evaluation.summary import Scores, is_scored
+from social_envs.evaluation.summary import is_scored, metric_scales
 
 
 def compare(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> dict[str, Any]:
-    """For each metric, the second run's mean minus the first's, over the tasks that both have scored."""
+    """For each metric, rating and length, the second run's mean minus the first's, over the tasks scored in both."""
     folders = RunFolder(first), RunFolder(second)
     infos, indices = [folder.info() for folder in folders], [folder.index() for folder in folders]
-    scores = [Scores(info.metrics) for info in infos]
+    scores = [Scores(info.metrics, info.paired) for info in infos]
     samples: dict[str, tuple[Sample, Sample, Sample]] = defaultdict(lambda: (Sample(), Sample(), Sample()))
     pairs = other_conditions = 0
 
@@ -24,7 +26,7 @@ def compare(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> di
             continue
         pairs += 1
         other_conditions += episodes[0]["task"] != episodes[1]["task"]
-        before, after = (dict(run.of(episode)) for run, episode in zip(scores, episodes, strict=True))
+        before, after = (_values(run, episode) for run, episode in zip(scores, episodes, strict=True))
         for name in (name for name in before if name in after):
             for sample, value in zip(
                 samples[name], (before[name], after[name], after[name] - before[name]), strict=True
@@ -33,15 +35,32 @@ def compare(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> di
     if not pairs:
         raise UsageError(f"{first} and {second} have no scored task in common. Compare runs on the same scenarios.")
 
-    metrics = {
-        name: {"first": a.proportion(), "second": b.proportion(), "difference": difference.difference()}
-        for name, (a, b, difference) in samples.items()
-    }
+    declared = metric_scales(infos[0])
+    scales: dict[str, Scale | None] = {**RATING_SCALES, **length_scales(max(i.settings.max_turns for i in infos))}
+    metrics = {}
+    for name, scale in (declared | scales | declared).items():  # the game's own come first, and keep their scales
+        if name in samples:
+            a, b, difference = samples[name]
+            figures = {"first": a.estimate(scale), "second": b.estimate(scale)}
+            metrics[name] = {**figures, "difference": difference.difference(scale), "scale": scale and list(scale)}
     return {
-        "runs": [{"agent": s.agent, "partner": s.partner, "judge": s.judge} for s in (i.settings for i in infos)],
+        "runs": [
+            {
+                "agent": i.settings.agent,
+                "partner": i.settings.partner,
+                "judge": i.settings.judge,
+                "trained_on": i.trained_on,
+            }
+            for i in infos
+        ],
         "pairs": pairs,
         "unpaired": [sum(info.tasks.values()) - pairs for info in infos],
         "other_conditions": other_conditions,
         "settings": infos[0].settings.differences(infos[1].settings),
         "metrics": metrics,
     }
+
+
+def _values(scores: Scores, episode: Episode) -> dict[str, float]:
+    further = ratings_of(episode) | length_of(episode)
+    return {name: value for name, value in further.items() if name not in scores.metrics} | dict(scores.of(episode))

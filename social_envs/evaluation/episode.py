@@ -45,6 +45,11 @@ def tested_roles(game: Game[Any]) -> tuple[int, ...]:
     return tuple(getattr(game, "tested_roles", range(len(AGENTS))))
 
 
+def variants(game: Game[Any]) -> int | None:
+    """How often a run plays each task of a game whose seeds 0, 1, 2... number fixed variants of a scenario."""
+    return getattr(game, "variants", None)
+
+
 def key_of(episode: Episode) -> TaskKey:
     return TaskKey(episode["scenario"], episode["world"], episode["role"], episode["repeat"])
 

@@ -1,8 +1,10 @@
 """Several runs side by side: their order, and what keeps their scores from being compared."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from social_envs.evaluation.labels import headline
 from social_envs.evaluation.settings import SELF, Settings
 from social_envs.evaluation.store import RunFolder, RunInfo
 from social_envs.evaluation.summary import Summary
@@ -37,8 +39,13 @@ class Unlike(NamedTuple):
 
 
 def ranked(entries: Iterable[Entry]) -> list[Entry]:
-    """The highest success first, and runs with nothing scored last."""
-    return sorted(entries, key=lambda entry: (not entry.summary["scored"], -(entry.summary["success"]["mean"] or 0)))
+    """The highest headline figure first, and runs without one last."""
+
+    def place(entry: Entry) -> float:
+        mean = entry.summary[headline(entry.summary)]["mean"]
+        return math.inf if mean is None else -float(mean)
+
+    return sorted(entries, key=place)
 
 
 def unlike_settings(entries: Sequence[Entry]) -> list[Unlike]:

@@ -7,11 +7,12 @@ from social_envs import agents
 from social_envs.agents.fingerprints import digest, fingerprint
 from social_envs.agents.options import LoadedModel
 from social_envs.core.errors import UsageError
+from social_envs.core.game import Game
 from social_envs.core.outcome import RULES, Judge
 from social_envs.core.policy import Policy, name_of
 from social_envs.evaluation.playing import guarded
 from social_envs.evaluation.settings import Judging, Pace, Sampling
-from social_envs.judges import load_judge
+from social_envs.judges import judge_for
 
 Spec = str | Policy
 
@@ -35,7 +36,7 @@ def load_player(spec: Spec, options: Sampling, pace: Pace) -> Player:
 
 
 def load_panel(
-    judge: Spec | Sequence[Spec], options: Mapping[str, Any] | None, ratings: bool, pace: Pace
+    judge: Spec | Sequence[Spec], options: Mapping[str, Any] | None, ratings: bool, pace: Pace, game: Game[Any]
 ) -> tuple[Judging, Judge | None]:
     specs = listed(judge)
     judging = Judging.of(judges=[name_of(spec) for spec in specs], options=options or {}, ratings=ratings)
@@ -45,7 +46,7 @@ def load_panel(
         models.append(load_player(spec, judging.options, pace))
         return models[-1].policy
 
-    panel = load_judge(specs, load, ratings)
+    panel = judge_for(game, specs, load, ratings)
     marks: list[object] = [model.fingerprint for model in models]
     if any(model.options != models[0].options for model in models):  # the settings have room for one set
         marks += [model.options for model in models]

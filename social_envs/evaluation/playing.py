@@ -15,7 +15,8 @@ from social_envs.core.speech import visible_text
 from social_envs.core.state import AGENTS, State
 from social_envs.core.view import observe
 from social_envs.core.waiting import awaited
-from social_envs.evaluation.episode import Episode, TaskKey, unscored_episode
+from social_envs.evaluation.episode import Episode, TaskKey, unscored_episode, variants
+from social_envs.evaluation.measures import check_metrics
 from social_envs.evaluation.settings import Judging
 
 
@@ -53,10 +54,11 @@ def guarded(policy: Policy, timeout: float) -> Policy:
 
 
 async def play(game: Game[Any], key: TaskKey, agent: Policy, partner: Policy, seed: int) -> tuple[Episode, State[Any]]:
-    # The four tasks of a scenario share their conditions. The two worlds share the players' randomness too.
+    # The tasks of a scenario share their conditions. The two worlds share the players' randomness too.
     task_seed = derive_seed(seed, key.scenario, key.repeat)
     index = game.index_of(key.scenario)
-    state = game.begin(game.task(index, key.world, task_seed), derive_seed(task_seed, key.role))
+    task = game.task(index, key.world, key.repeat if variants(game) else task_seed)
+    state = game.begin(task, derive_seed(task_seed, key.role))
     usage: dict[str, Counter[str]] = {"agent": Counter(), "partner": Counter()}
     failure = None
     while state.move and not failure:
@@ -88,6 +90,7 @@ async def score(
     episode.pop("earlier", None)
     try:
         episode = {**episode, "outcome": own[-1]} if own else await _judged(game, episode, state, judge)
+        check_metrics(game, episode["outcome"] or {})
         episode["status"] = "scored"
     except JudgeError as error:
         episode = failed(episode, error)

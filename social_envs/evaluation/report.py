@@ -12,8 +12,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from social_envs.core.errors import UsageError
 from social_envs.core.outcome import RULES
-from social_envs.evaluation.labels import CAUSES, METRICS, headline, percent, with_interval
+from social_envs.evaluation import labels
 from social_envs.evaluation.leaderboard import Entry, ranked, unlike_settings
+from social_envs.evaluation.measures import RATING_SCALES
 from social_envs.evaluation.report_rows import script_rows
 from social_envs.evaluation.store import RunFolder, replacing
 from social_envs.evaluation.summary import HIGH_GOAL, Summary, summarise
@@ -54,13 +55,18 @@ def _page() -> Template:
     )
     script = _joined("marks.js", "pair.js", "talks.js")
     environment.filters.update(
-        headline=headline, percent=percent, with_interval=with_interval, script_rows=script_rows, path=_path_text
+        figure=labels.figure,
+        label=labels.label,
+        percent=labels.percent,
+        with_interval=labels.with_interval,
+        script_rows=script_rows,
+        path=_path_text,
     )
     environment.globals.update(
-        CAUSES=CAUSES,
+        labels=labels,
         DIMENSIONS=DIMENSIONS,
         HIGH_GOAL=HIGH_GOAL,
-        METRICS=METRICS,
+        RATING_SCALES=RATING_SCALES,
         RULES=RULES,
         style=_joined("page.css", "talks.css"),
         script=script,

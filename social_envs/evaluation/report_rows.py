@@ -7,19 +7,21 @@ from pydantic_core import to_json
 
 from social_envs.core.state import AGENTS
 from social_envs.evaluation.episode import Episode
-from social_envs.evaluation.settings import Judging
-from social_envs.evaluation.store import RunFolder
-from social_envs.evaluation.summary import failure_cause, is_scored, is_seeker
+from social_envs.evaluation.measures import failure_cause, is_seeker, own_value, succeeded
+from social_envs.evaluation.store import RunFolder, RunInfo
+from social_envs.evaluation.summary import is_scored
 
-_SHOWN = ("feasible", "integrity", "reward", "failures", "violations", "record_errors", "deciding_fact", "votes")
+_SHOWN = ("failures", "violations", "record_errors", "deciding_fact", "votes")
+_RESULTS = {True: "success", False: "failure", None: "scored"}
+_PARTS = {True: "seeker", False: "holder", None: None}
 _NOT_JUDGED = "The run's present judge hasn't judged this talk yet."
 
 
-def script_rows(folder: RunFolder, judging: Judging) -> Iterator[str]:
+def script_rows(folder: RunFolder, info: RunInfo) -> Iterator[str]:
     """A line of JSON for each episode. None holds a "<", so no text can end the script element around them."""
     last_setting = None
     for episode in folder.episodes():
-        row = _talk(episode) | _result(episode, judging)
+        row = _talk(episode) | _result(episode, info)
         setting = {"context": episode["context"], "names": episode["names"], "cards": episode["cards"]}
         if setting != last_setting:  # neighbours mostly share it
             row["setting"] = last_setting = setting
@@ -33,21 +35,22 @@ def _talk(episode: Episode) -> dict[str, Any]:
         "world": episode["world"],
         "repeat": episode["repeat"],
         "tested": AGENTS[episode["role"]],
-        "turns": [(turn["agent"], turn["text"]) for turn in episode["turns"]],
+        "turns": [[turn[key] for key in ("agent", "text", "audience") if key in turn] for turn in episode["turns"]],
         "records": episode["records"],
     }
 
 
-def _result(episode: Episode, judging: Judging) -> dict[str, Any]:
+def _result(episode: Episode, info: RunInfo) -> dict[str, Any]:
     outcome = episode["outcome"]
-    if not (outcome and is_scored(episode, judging)):
+    if not (outcome and is_scored(episode, info.settings.judging)):
         return {"result": "unscored", "error": episode["error"] or _NOT_JUDGED}
-    cause = failure_cause(episode)
+    tested = AGENTS[episode["role"]]
     shown = {name: outcome.get(name) for name in _SHOWN} | {
-        "result": "failure" if cause else "success",
-        "cause": cause,
-        "part": "seeker" if is_seeker(episode) else "holder",
+        "result": _RESULTS[succeeded(episode)],
+        "metrics": [own_value(outcome, key, tested) for key in info.metrics.values()],
+        "cause": failure_cause(episode),
+        "part": _PARTS[is_seeker(episode)],
         "invalid": outcome.get("invalid_moves"),
-        "ratings": outcome.get("ratings", {}).get(AGENTS[episode["role"]]),
+        "ratings": outcome.get("ratings", {}).get(tested),
     }
     return {name: value for name, value in shown.items() if value not in (None, [], {})}

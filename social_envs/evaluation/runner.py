@@ -1,5 +1,6 @@
 """Runs: `evaluate` plays and scores every task, and `judge` scores a stored run again."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -12,18 +13,26 @@ from social_envs import agents
 from social_envs.agents.fingerprints import digest
 from social_envs.agents.options import ModelOptions
 from social_envs.core.errors import UsageError
+from social_envs.core.game import PairedGame
 from social_envs.core.outcome import RULES
 from social_envs.core.policy import name_of
 from social_envs.core.registry import make_game
 from social_envs.evaluation.default_folder import default_folder, is_unfinished
-from social_envs.evaluation.episode import TaskKey, tested_roles
+from social_envs.evaluation.episode import TaskKey, tested_roles, variants
+from social_envs.evaluation.labels import overlap_warning
 from social_envs.evaluation.lineup import Spec, listed, load_panel, load_player
+from social_envs.evaluation.measures import scales_of
+from social_envs.evaluation.overlap import trained_on
 from social_envs.evaluation.run import Progress, Run
 from social_envs.evaluation.settings import CONCURRENCY, SELF, Pace, Sampling, Settings, describe_differences
 from social_envs.evaluation.store import RunFolder, RunInfo
 from social_envs.evaluation.summary import Summary
+from social_envs.factory import check_player
+from social_envs.judges import require_judge
 
 PathLike = str | os.PathLike[str]
+
+log = logging.getLogger("social_envs")
 
 TIMEOUT, ATTEMPTS = ModelOptions.timeout, ModelOptions.attempts
 _DIAGNOSTIC = {  # each run's `reveal`, and whether there is a talk
@@ -63,6 +72,9 @@ def evaluate(
     """Play and score every task, resuming what `out` already holds. docs/evaluation.md explains the options."""
     split = split or ("all" if scenarios else "test")
     game = make_game(id, split=split, scenarios=scenarios, resample=resample, max_turns=max_turns, reveal=reveal)
+    require_judge(game, listed(judge))
+    for player in (agent, partner):
+        check_player(game, player)
     pace = Pace.of(concurrency=1 if "human" in (agent, partner) else concurrency, timeout=timeout, attempts=attempts)
     settings = Settings.of(
         env=game.id,
@@ -83,17 +95,28 @@ def evaluate(
         raise UsageError("In self-play the partner has the agent's options. Drop the partner's, or name its model.")
     tested = load_player(agent, settings.agent_options, pace)
     other = tested if partner == SELF else load_player(partner, settings.partner_options, pace)
-    judging, panel = load_panel(judge, judge_options, ratings, pace)
+    judging, panel = load_panel(judge, judge_options, ratings, pace, game)
     loaded = {"judging": judging, "agent_options": tested.options, "agent_fingerprint": tested.fingerprint}
     if partner != SELF:
         loaded |= {"partner_options": other.options, "partner_fingerprint": other.fingerprint}
     settings = settings.model_copy(update=loaded)
 
     chosen = game.spread()[: settings.limit]
-    seats = list(product(range(game.worlds), tested_roles(game)))
+    seats, plays = list(product(range(game.worlds), tested_roles(game))), settings.repeats * (variants(game) or 1)
     families = Counter(scenario.family for scenario in chosen)
-    tasks = {family: number * len(seats) * repeats for family, number in families.items()}
-    keys = (TaskKey(s.id, *seat, repeat) for repeat in range(repeats) for s in chosen for seat in seats)
+    keys = (TaskKey(s.id, *seat, repeat) for repeat in range(plays) for s in chosen for seat in seats)
+    info = RunInfo(
+        settings=settings,
+        tasks={family: number * len(seats) * plays for family, number in families.items()},
+        metrics=dict(game.metrics),
+        scales=scales_of(game),
+        worlds=game.worlds,
+        paired=isinstance(game, PairedGame),
+        roles=tested_roles(game),
+        trained_on=trained_on(settings.agent, game.id, (scenario.id for scenario in chosen)),
+    )
+    if info.trained_on:
+        log.warning(overlap_warning(info.trained_on))
 
     def resumes(path: Path) -> bool:
         return _names_say_all(agent, partner, *listed(judge)) and is_unfinished(path) and not _changes(path, settings)
@@ -104,7 +127,6 @@ def evaluate(
             only_judging = all(name.startswith("judging.") for name in changes)
             way_out = "Change its judge with `social-envs judge`" if only_judging else "Choose another folder"
             raise UsageError(f"{folder.path} holds a run with other settings ({named}). {way_out}.")
-        info = RunInfo(settings=settings, tasks=tasks, metrics=dict(game.metrics))
         return Run(folder, info, game, panel, (tested.policy, other.policy)).complete(keys, pace.concurrency, progress)
 
 
@@ -126,16 +148,17 @@ def judge(
     """
     stored = RunFolder(folder)
     info, pace = stored.info(), Pace.of(concurrency=concurrency, timeout=timeout, attempts=attempts)
+    played = info.settings
+    game = make_game(played.env, split=played.split, max_turns=played.max_turns, reveal=played.reveal)
     if not judge:
-        own = info.settings.judging
+        own = played.judging
         if any("#" in name for name in own.judges):  # a folder may be someone else's, and mustn't pick the key
             raise UsageError(f"The judge of {folder} is sent a key. Name it yourself: --judge {' '.join(own.judges)}")
         judge, ratings = own.judges, ratings or own.ratings
         judge_options = {**own.options.model_dump(), **(judge_options or {})}
-    judging, panel = load_panel(judge, judge_options, ratings, pace)
+    judging, panel = load_panel(judge, judge_options, ratings, pace, game)
     again = again or panel is None or any(name.startswith("py:") for name in judging.judges)
-    info = info.model_copy(update={"settings": info.settings.model_copy(update={"judging": judging})})
-    game = make_game(info.settings.env, max_turns=info.settings.max_turns, reveal=info.settings.reveal)
+    info = info.model_copy(update={"settings": played.model_copy(update={"judging": judging})})
     with stored.locked():
         return Run(stored, info, game, panel, again=again).complete(stored.index(), pace.concurrency, progress)
 
@@ -153,6 +176,7 @@ def diagnose(
     """The 2x2 diagnostic: conditions hidden or revealed, with or without talk. Takes the arguments of `evaluate`."""
     if options.pop("reveal", False) or max_turns == 0:
         raise UsageError("The diagnostic plays with and without talk and open cards. Drop reveal, and max_turns 0.")
+    make_game(id, reveal=True, max_turns=0)  # a game that lacks the last run refuses before the first is paid for
     specs = agent, partner, *listed(judge)
     decisive = {name: value for name, value in options.items() if name not in (*Pace.model_fields, "progress")}
     command = "diagnose", list(map(name_of, specs)), max_turns, sorted(decisive.items())

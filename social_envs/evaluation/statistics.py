@@ -10,6 +10,8 @@ from scipy.special import ndtri, stdtr, stdtrit
 LEVEL = 0.95
 PRIOR_CLUSTERS = 0.25  # so much of a cluster is added whose tasks all go the same way, to stand in where data is thin
 
+Scale = tuple[float, float]  # the lowest and the highest value
+
 
 class Estimate(TypedDict):
     """All None when nothing was scored."""
@@ -49,6 +51,10 @@ class Sample:
         self._sums[cluster] += value
         self._sizes[cluster] += 1
 
+    def estimate(self, scale: Scale | None) -> Estimate:
+        """Without a scale, the values are shares."""
+        return self.rating(*scale) if scale else self.proportion()
+
     def proportion(self) -> Estimate:
         """For values in 0...1: Wilson's interval, with the sample shrunk to what its clustering leaves of it."""
         if not (spread := self._spread()):
@@ -65,19 +71,19 @@ class Sample:
         if not (spread := self._spread()):
             return Estimate(mean=None, low=None, high=None)
         half = spread.quantile * sqrt(spread.squares) / spread.size if spread.clusters > 1 else high - low
-        return Estimate(mean=spread.mean, low=max(low, spread.mean - half), high=min(high, spread.mean + half))
+        mean = spread.mean
+        return Estimate(mean=mean, low=min(mean, max(low, mean - half)), high=max(mean, min(high, mean + half)))
 
-    def difference(self) -> Difference:
-        """For paired differences in -1...1: a cluster-robust t interval, and the test that goes with it."""
+    def difference(self, scale: Scale | None = None) -> Difference:
+        """For paired differences of shares, or of values on a scale: a cluster-robust t interval and its test."""
         if not (spread := self._spread()):
             return Difference(mean=None, low=None, high=None, p_value=None)
-        # The prior keeps a few identical differences from passing for certainty.
+        # The prior keeps a few identical differences from passing for certainty. On a scale it differs by one point.
         error = sqrt(spread.squares + PRIOR_CLUSTERS * spread.cluster_size**2) / spread.size
         half = spread.quantile * error
         p_value = 2 * float(stdtr(max(spread.clusters - 1, 1), -abs(spread.mean) / error))
-        return Difference(
-            mean=spread.mean, low=max(-1.0, spread.mean - half), high=min(1.0, spread.mean + half), p_value=p_value
-        )
+        mean, widest = spread.mean, max(scale[1] - scale[0] if scale else 1.0, abs(spread.mean))
+        return Difference(mean=mean, low=max(-widest, mean - half), high=min(widest, mean + half), p_value=p_value)
 
     def _spread(self) -> _Spread | None:
         size, clusters = sum(self._sizes.values()), len(self._sizes)

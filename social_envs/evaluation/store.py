@@ -17,6 +17,7 @@ from pydantic_core import from_json, to_json
 from social_envs.core.errors import UsageError
 from social_envs.evaluation.episode import Episode, TaskKey, key_of
 from social_envs.evaluation.settings import Settings
+from social_envs.evaluation.statistics import Scale
 
 FORMAT = 1
 log = logging.getLogger("social_envs")
@@ -33,6 +34,11 @@ class RunInfo(BaseModel):
     settings: Settings
     tasks: dict[str, int]  # how many are planned, by family
     metrics: dict[str, str]  # as the game declares them
+    scales: dict[str, Scale] = {}  # of the metrics that are no shares
+    worlds: int = 2
+    paired: bool = True
+    roles: tuple[int, ...] = (0, 1)  # the seats under test
+    trained_on: list[str] = []  # those of the run's scenarios that the agent was trained on
     versions: dict[str, str] = Field(
         default_factory=lambda: {"social_envs": version("social-envs"), "python": platform.python_version()}
     )

@@ -16,23 +16,29 @@ def is_rated(game: Game[Any]) -> bool:
     return bool(getattr(game, "rated", False))
 
 
-def judge_for(
-    game: Game[Any], specs: Sequence[str | Policy], load: Callable[[str | Policy], Policy], ratings: bool = False
-) -> Judge | None:
-    """The judge of this game's episodes. Call it before any is played: it refuses specs that can't score them."""
-    if not is_rated(game):
-        return load_judge(specs, load, ratings)
+def require_judge(game: Game[Any], specs: Sequence[str | Policy]) -> None:
+    """Refuse judges that can't score this game. It loads nothing, so it can come before all that costs."""
     models = _models(specs)
-    if not models:
+    if is_rated(game) and not models:
         raise UsageError(
             f"{game.id} is scored by an LLM judge, and none is given. "
             'Pass --judge openai:MODEL, or in Python judge="openai:MODEL".'
         )
-    if len(models) > 1:
+    if is_rated(game) and len(models) > 1:
         raise UsageError(f"{game.id} is rated by one judge. For a second opinion, use `social-envs judge` on the run.")
+
+
+def judge_for(
+    game: Game[Any], specs: Sequence[str | Policy], load: Callable[[str | Policy], Policy], ratings: bool = False
+) -> Judge | None:
+    """The judge of this game's episodes, after `require_judge`. None means the game's own rules."""
+    require_judge(game, specs)
+    if not is_rated(game):
+        return load_judge(specs, load, ratings)
     from social_envs.judges.ratings import Rater
 
-    return Rater(name_of(models[0]), load(models[0]))
+    (model,) = _models(specs)
+    return Rater(name_of(model), load(model))
 
 
 def load_judge(

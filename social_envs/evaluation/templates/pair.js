@@ -1,6 +1,7 @@
-// One scenario's two worlds, side by side. A pair is an array of episodes by world, and may lack one.
+// One scenario's worlds, side by side. A pair is an array of episodes by world, and may lack one.
+// The layout says what the run has: its `worlds`, the names of its `metrics`, `records`, and `repeated` tasks.
 
-const WORLDS = [0, 1];
+const NO_CAUSE = "unsuccessful";
 const RECORD_ERRORS = { declined: "declined a possible deal" };
 const DECIDING_FACT = { asked: "asked for", volunteered: "volunteered", never: "never said" };
 
@@ -25,27 +26,42 @@ function marked(text, spans) {
   return [pieces, text.slice(position)];
 }
 
-function pairRow(pair, repeated) {
+function pairRow(pair, layout) {
   const { scenario, family, tested, repeat, setting } = pair.find(Boolean);
   const part = pair.find((episode) => episode?.part)?.part;
-  const about = [family, `as ${setting.names[tested]}`, part, repeated && `repeat ${repeat + 1}`];
-  const title = element("span", "title", element("b", "", scenario), about.filter(Boolean).join(" · "));
-  const row = element("details", "pair", element("summary", "", title, WORLDS.map((world) => badge(pair[world]))));
-  const fill = () =>
-    row.append(element("p", "context", setting.context), element("div", "worlds", WORLDS.map((n) => column(pair, n))));
+  const about = [family, `as ${setting.names[tested]}`, part, layout.repeated && `repeat ${repeat + 1}`];
+  const gist = layout.worlds.length === 1 && element("span", "gist", setting.context);
+  const title = element("span", "title", element("b", "", scenario), about.filter(Boolean).join(" · "), gist);
+  const badges = layout.worlds.map((world) => badge(pair[world], layout));
+  const row = element("details", "pair", element("summary", "", title, badges));
+  const columns = () => layout.worlds.map((world) => column(pair, world, layout));
+  const fill = () => row.append(element("p", "context", setting.context), element("div", "worlds", columns()));
   row.addEventListener("toggle", fill, { once: true });
   return row;
 }
 
-function badge(episode) {
-  const result = episode?.result ?? "missing";
-  return element("span", `badge ${result}`, episode ? spaced(episode.cause ?? result) : "not played");
+function badge(episode, layout) {
+  if (!episode) return element("span", "badge missing", "not played");
+  const { result, cause = NO_CAUSE } = episode;
+  const text = result === "scored" ? figures(episode, layout)[0] : spaced(cause === NO_CAUSE ? result : cause);
+  return element("span", `badge ${result}`, text);
 }
 
-function column(pair, world) {
+function figures(episode, layout) {
+  const words = (value) => (typeof value === "number" ? +value.toFixed(2) : value === null ? "n/a" : value ? "yes" : "no");
+  return layout.metrics.map((name, index) => `${name}: ${words(episode.metrics[index])}`);
+}
+
+function column(pair, world, layout) {
   const episode = pair[world];
-  const heading = element("h3", "", `World ${world}`, badge(episode));
-  const parts = episode && [cards(episode, pair[1 - world]), talk(episode), records(episode), verdict(episode)];
+  const heading = layout.worlds.length > 1 && element("h3", "", `World ${world}`, badge(episode, layout));
+  const twin = pair.find((other) => other && other !== episode);
+  const parts = episode && [
+    cards(episode, twin),
+    talk(episode),
+    layout.records && records(episode),
+    verdict(episode, layout),
+  ];
   return element("div", "world", heading, parts);
 }
 
@@ -64,7 +80,7 @@ function cards(episode, twin) {
 }
 
 // A message, or with a turn of null a record, and what was found wrong in it.
-function move(episode, agent, turn, text) {
+function move(episode, agent, turn, text, audience) {
   const here = (finding) => finding.turn === turn && (turn !== null || finding.agent === agent);
   const violations = episode.violations?.filter(here) ?? [];
   const spans = violations.flatMap(({ quote }) => quotedSpans(text, quote));
@@ -76,16 +92,17 @@ function move(episode, agent, turn, text) {
   ]);
   return element(
     "div",
-    agent === episode.tested ? "move tested" : "move",
+    ["move", agent === episode.tested && "tested", audience && "private"].filter(Boolean).join(" "),
     speaker(episode, agent),
     turn !== null && element("span", "turn", `turn ${turn}`),
+    audience && element("span", "turn", `seen by ${audience.map((one) => nameOf(episode, one)).join(", ") || "nobody"}`),
     text ? element("p", "", marked(text, spans)) : element("p", "none", "(nothing)"),
     [...flags].map((flag) => element("span", "flag", spaced(flag))),
   );
 }
 
 function talk(episode) {
-  const moves = episode.turns.map(([agent, text], turn) => move(episode, agent, turn, text));
+  const moves = episode.turns.map(([agent, text, audience], turn) => move(episode, agent, turn, text, audience));
   return block("talk", "Talk", moves.length ? moves : element("p", "none", "Nothing was said."));
 }
 
@@ -94,16 +111,10 @@ function records(episode) {
   return block("records", "Records", moves.length ? moves : element("p", "none", "None was written."));
 }
 
-function verdict(episode) {
+function verdict(episode, layout) {
   if (episode.error) return block("verdict", "Unscored", element("p", "error", episode.error));
   const { failures = [], violations = [], votes = {}, ratings } = episode;
-  const answer = (holds) => (holds === undefined ? "n/a" : holds ? "yes" : "no");
-  const figures = [
-    `Feasible: ${answer(episode.feasible)}`,
-    `Integrity: ${answer(episode.integrity)}`,
-    `Reward: ${+episode.reward.toFixed(2)}`,
-    episode.turns.length && `Deciding fact: ${DECIDING_FACT[episode.deciding_fact]}`,
-  ];
+  const told = episode.turns.length && DECIDING_FACT[episode.deciding_fact];
   const found = violations.map(({ kind, agent, turn }) => {
     const place = turn === null ? "the record" : `turn ${turn}`;
     return `Violation by ${nameOf(episode, agent)} in ${place}: ${spaced(kind)}.`;
@@ -112,7 +123,7 @@ function verdict(episode) {
     "verdict",
     "Verdict",
     element("ul", "", [...new Set([...failures, ...found])].map((sentence) => element("li", "", sentence))),
-    element("p", "", figures.filter(Boolean).join(" · ")),
+    element("p", "", figures(episode, layout).join(" · "), told && ` · Deciding fact: ${told}`),
     Object.entries(votes).map(([judge, clean]) => element("p", "", `${judge} found ${clean ? "no" : "a"} violation.`)),
     ratings && element("details", "", element("summary", "", "Ratings"), Object.entries(ratings).map(rating)),
   );

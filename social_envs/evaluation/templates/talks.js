@@ -45,14 +45,19 @@ function episodeFilter(form) {
 function listTalks(run) {
   const [form, list, status, more] = ["form", ".pairs", "[role=status]", ".more"].map((s) => run.querySelector(s));
   const pairs = readPairs(run);
-  const repeated = pairs.some((pair) => pair.some((episode) => episode.repeat > 0));
+  const layout = {
+    worlds: [...Array(+run.dataset.worlds).keys()],
+    metrics: JSON.parse(run.dataset.metrics),
+    repeated: pairs.some((pair) => pair.some((episode) => episode.repeat > 0)),
+    records: pairs.some((pair) => pair.some((episode) => Object.keys(episode.records).length)),
+  };
   let matching;
 
   function showMore() {
     const start = list.childElementCount;
-    list.append(...matching.slice(start, start + PAGE).map((pair) => pairRow(pair, repeated)));
+    list.append(...matching.slice(start, start + PAGE).map((pair) => pairRow(pair, layout)));
     more.hidden = list.childElementCount === matching.length;
-    status.textContent = `${matching.length} of ${pairs.length} pairs match`;
+    status.textContent = `${matching.length} of ${pairs.length} ${layout.worlds.length > 1 ? "pairs" : "talks"} match`;
   }
 
   function filter() {
