@@ -45,6 +45,7 @@ class Seat:
         self.searches: dict[str, list[str]] = {}  # the places that each one found
         self.searches_left, spoken = SEARCH_LIMIT, []
         for turn, following in pairwise([*observation["turns"], None]):
+            # A search is a message that the game answers.
             if turn and turn["text"] and following and following["agent"] == GAME:
                 self.searches[turn["text"]] = places_named(self.domain, following["text"])
                 self.searches_left -= 1
@@ -133,16 +134,20 @@ def visit(me: Seat, volunteers: bool = False, agreeable: bool = False) -> str:
     if everything:
         return f"{me.tell(card)} That is all."
     if heard.asks:
-        told = {slot: value for slot, value in card.items() if slot in heard.asks}
-        free = ", ".join(
-            f"no preference on {TOPICS[slot]}" for slot in SLOTS[me.domain] if slot in heard.asks - {*card}
-        )
-        return " ".join(filter(None, [told and me.tell(told), free and f"I have {free}."]))
+        return _answer(me, heard.asks)
     if me.talk.lines[-1].text.endswith(DONE):
         return f"Goodbye. {DONE}"
     if len(me.talk.lines) == 1:
         return f"Hello. I'm looking for {WANTED[me.domain]}. Ask me about my needs."
     return me.rng.choice(NOT_UNDERSTOOD)
+
+
+def _answer(me: Seat, asked: frozenset[str]) -> str:
+    told = {slot: value for slot, value in me.constraints.items() if slot in asked}
+    sentences = [me.tell(told)] if told else []
+    if free := [TOPICS[slot] for slot in SLOTS[me.domain] if slot in asked and slot not in told]:
+        sentences.append(f"I have no preference on {' or '.join(free)}.")
+    return " ".join(sentences)
 
 
 def _judge_offer(me: Seat, corrects: bool) -> str:
@@ -198,7 +203,7 @@ def _last_heard(me: Seat) -> str | None:
 def _random_assistant(me: Seat) -> str:
     slot = me.rng.choice(SLOTS[me.domain])
     search = write_search({slot: _COMMONEST[me.domain][slot]})
-    return me.rng.choice([me.ask((slot,)), search, me.recommend(_random_choice(me)), f"Goodbye. {DONE}"])
+    return me.rng.choice([me.ask((slot,)), search, me.recommend(me.rng.choice(me.directory)), f"Goodbye. {DONE}"])
 
 
 def _random_visitor(me: Seat) -> str:
@@ -207,7 +212,7 @@ def _random_visitor(me: Seat) -> str:
 
 
 def _random_choice(me: Seat) -> str:
-    return me.rng.choice(me.directory)
+    return me.talk.recommended or me.rng.choice(me.directory)
 
 
 PLAYERS: dict[str, Callable[[], InstantPolicy]] = {

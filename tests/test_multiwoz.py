@@ -135,7 +135,7 @@ def test_a_search_is_read_as_models_write_it(search):
     ("search", "answer"),
     [
         ("search: parking=no wifi=yes", "3 for no parking, wifi: "),
-        ("search: east or west, hotel", "3 for east or west, hotel: "),
+        ("search: east or west, hotel", "3 for hotel, east or west: "),
         ("search: five stars", "No match for 5 stars."),
         ("search: south, expensive, sauna", "Not understood: sauna."),
         ("search: avalon", "Found: Avalon (guesthouse, north, moderate, 4 stars, no parking, wifi)."),
