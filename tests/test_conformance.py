@@ -1,4 +1,4 @@
-"""The environments keep PettingZoo's and Gymnasium's contracts."""
+"""The shipped games pass `check_game`, and their envs deliver rewards, seeds and errors as promised."""
 
 import os
 import subprocess
@@ -8,32 +8,30 @@ import gymnasium
 import pytest
 from games import example
 from gymnasium.utils.env_checker import check_env
-from pettingzoo.test import api_test, render_test, seed_test
+from stand_in_judge import indifferent_judge
 
 import social_envs
-
-# Any warning of the checkers fails the test, but for the one that every text action space draws.
-pytestmark = pytest.mark.filterwarnings("error", "ignore:Action space for each agent probably should be")
-every_id = pytest.mark.parametrize("id", social_envs.ids())
+from social_envs.testing import check_game
 
 
-@every_id
-@pytest.mark.parametrize("resample", [False, True])
-def test_pettingzoo_checks_pass(id, resample):
-    api_test(social_envs.make(id, resample=resample), num_cycles=30)
-    seed_test(lambda: social_envs.make(id, resample=resample), num_cycles=30)
+@pytest.mark.parametrize("id", social_envs.ids())
+def test_every_shipped_game_passes_the_checks(id):
+    check_game(id, limit=6, judge=indifferent_judge if id.startswith("sotopia/") else "rules")
 
 
-@every_id
-def test_rendering_passes_pettingzoos_check(id):
-    render_test(lambda render_mode: social_envs.make(id, render_mode=render_mode))
+@pytest.mark.parametrize("id", ["hico/all", "casino/negotiation", "multiwoz/recommendation"])
+@pytest.mark.parametrize("options", [{"resample": True}, {"reveal": True}, {"max_turns": 0}], ids=str)
+def test_the_paired_games_pass_the_checks_under_their_options(id, options):
+    check_game(id, **options)
 
 
-@every_id
-@pytest.mark.parametrize("role", [0, 1])
-def test_gymnasium_check_passes(id, role):
-    check_env(social_envs.make_single(id, role=role))
-    check_env(gymnasium.make(f"social_envs:{id}-v0", role=role).unwrapped)
+def test_every_hico_scenario_passes_the_checks():
+    check_game("hico/all", split="all", limit=None)
+
+
+@pytest.mark.filterwarnings("error")
+def test_gymnasium_can_remake_the_env_of_make_single():
+    check_env(social_envs.make_single("hico/all"))
 
 
 @pytest.mark.parametrize("role", [0, 1])
@@ -80,8 +78,9 @@ def test_resets_without_a_seed_follow_from_the_last_seed():
 def test_one_seed_gives_one_episode_whatever_the_string_hashing():
     program = """
 import social_envs
-for seed in range(12):
-    print(ascii(social_envs.play("hico/all", "random", "scripted", seed=seed, resample=True)))
+for id in ("hico/all", "casino/negotiation", "multiwoz/recommendation"):
+    for seed in range(12):
+        print(ascii(social_envs.play(id, "random", "scripted", seed=seed, resample=id != "casino/negotiation")))
 """
     outputs = [
         subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": hash_seed})

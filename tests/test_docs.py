@@ -1,27 +1,21 @@
 """The manual's own examples run, and its links lead somewhere."""
 
 import re
-from pathlib import Path
 
 import pytest
+from manual import ROOT, blocks, run, unregistering
 
 import social_envs
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    namespace = {"__name__": "example"}
-    for block in blocks(page, "python"):
-        exec(compile(block, page.name, "exec"), namespace)
+    with unregistering():
+        run(page)
 
 
 def test_the_example_scenario_is_valid(tmp_path):

@@ -1,5 +1,6 @@
 """The scripted partner follows English as people and models write it."""
 
+import io
 import json
 
 import pytest
@@ -161,3 +162,19 @@ def test_the_partner_varies_its_wording(message):
 def test_unread_messages_are_counted_against_their_speaker():
     outcome = finish(example(max_turns=6), lambda observation: "Zxqv blorp.", "scripted:reticent")
     assert outcome["unread"]["player_0"] == 3
+
+
+def test_one_loaded_spec_plays_each_game_with_that_games_own_player():
+    scripted = social_envs.agents.load("scripted")
+    for id in ("hico/all", "casino/negotiation", "multiwoz/recommendation"):
+        assert social_envs.play(id, scripted, scripted, seed=0)["outcome"]["success"]
+    assert social_envs.agents.spec_of(scripted) == "scripted"
+
+
+def test_a_person_is_shown_the_brief_once_and_then_all_that_is_new(monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.StringIO("Hello. What do you need?\n[search] area=north\nBye. [done]\n{}\n"))
+    social_envs.play("multiwoz/recommendation", "human", lambda observation: "Somewhere nice.", seed=0)
+    shown = capsys.readouterr().out
+    assert shown.count("Your brief") == 1
+    assert shown.count("Somewhere nice.") == 2
+    assert shown.count("[game]") == 2  # the result of the search, and the request for the record

@@ -8,7 +8,7 @@ from social_envs.core.errors import UsageError
 from social_envs.core.speech import DONE
 from social_envs.core.state import Brief
 from social_envs.hico.cards import card_text, context_text
-from social_envs.hico.families import FAMILIES
+from social_envs.hico.families import KNOWN_FAMILIES
 from social_envs.hico.family import Family
 from social_envs.hico.records import record_schema, to_json
 from social_envs.hico.scenario import Scenario, adapter, as_table
@@ -55,7 +55,7 @@ def read_role(facts: str) -> Role:
     data = json.loads(facts)
     if data.get("game") != "hico":
         raise UsageError("This agent plays only the hico games. Choose a model, py: or human as the agent.")
-    setting = adapter(FAMILIES[data["family"]]).validate_python(data["public"] | {"names": data["names"]})
+    setting = adapter(KNOWN_FAMILIES[data["family"]]).validate_python(data["public"] | {"names": data["names"]})
     seat, revealed = data["seat"], data.get("other_conditions")
     other_card = revealed and load_card(setting, 1 - seat, revealed)
     return Role(setting, seat, load_card(setting, seat, data["conditions"]), other_card)

@@ -1,7 +1,7 @@
 """HICO as a `Game`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from random import Random
 from typing import Any, ClassVar, NamedTuple, get_args
@@ -46,8 +46,10 @@ class HicoGame(PairedGame[Task]):
         resample: bool = False,
         max_turns: int = 20,
         reveal: bool = False,
+        suite: Sequence[Scenario] = (),  # of a user's own family, in place of the shipped one
     ) -> None:
-        super().__init__(id, _select(unversioned(id).removeprefix("hico/"), split, scenarios), max_turns)
+        family = suite[0].family if suite else unversioned(id).removeprefix("hico/")
+        super().__init__(id, _select(family, split, scenarios, suite), max_turns)
         self.resample, self.reveal = resample, reveal
         if resample:
             for scenario in self.scenarios:
@@ -104,16 +106,22 @@ def _briefs(task: Task, reveal: bool, talk: bool) -> dict[str, Brief]:
     return {agent: write_brief(*task, seat, reveal, talk) for seat, agent in enumerate(AGENTS)}
 
 
-def _select(family: str, split: str | None, source: str | os.PathLike[str] | None) -> list[Scenario]:
+def _select(
+    family: str, split: str | None, source: str | os.PathLike[str] | None, suite: Sequence[Scenario]
+) -> list[Scenario]:
+    if source is not None:
+        pool = load_scenarios(source)
+    else:
+        pool = [*suite] or [s for name in (FAMILIES if family == "all" else [family]) for s in shipped(name)]
     if split is None:
-        split = "train" if source is None else "all"
+        split = "train" if source is None and any(scenario.split == "train" for scenario in pool) else "all"
     if split not in SPLITS:
         raise UsageError(f"No split {split!r}. {suggest(str(split), SPLITS)}")
-    families = list(FAMILIES) if family == "all" else [family]
-    pool = [s for name in families for s in shipped(name)] if source is None else load_scenarios(source)
-    in_family = [scenario for scenario in pool if scenario.family in families]
+    in_family = [scenario for scenario in pool if family in ("all", scenario.family)]
     if not in_family:
-        raise UsageError(f"{source} holds no {family} scenario. Use hico/{pool[0].family} or hico/all.")
+        raise UsageError(f"{source} holds no {family} scenario. Use hico/all, or the id of {pool[0].family}.")
     if chosen := [scenario for scenario in in_family if split in ("all", scenario.split)]:
         return chosen
-    raise UsageError(f"No scenario in {source} has split = {split!r}. Use the split 'all', or mark some that way.")
+    raise UsageError(
+        f"No scenario in {source or family} has split = {split!r}. Use the split 'all', or mark some that way."
+    )

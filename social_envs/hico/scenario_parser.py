@@ -10,7 +10,7 @@ from pydantic import AfterValidator, ValidationError
 
 from social_envs.core.errors import UsageError, suggest
 from social_envs.hico.cards import card_text, context_text
-from social_envs.hico.families import FAMILIES
+from social_envs.hico.families import KNOWN_FAMILIES
 from social_envs.hico.family import Family, Pair, Table
 from social_envs.hico.records import write_record
 from social_envs.hico.scale import Scale
@@ -58,14 +58,14 @@ class _ScaleTable(Table):
 
 def parse_scenario(data: object) -> Scenario:
     table = _load(_ScenarioTable, data, "")
-    if table.family not in FAMILIES:
-        raise ScenarioError(f"family: there is no family {table.family!r}. {suggest(table.family, FAMILIES)}")
+    if table.family not in KNOWN_FAMILIES:
+        raise ScenarioError(f"family: there is no family {table.family!r}. {suggest(table.family, KNOWN_FAMILIES)}")
     if len(table.role) != 2:
         raise ScenarioError(f"role: found {len(table.role)}; give exactly two [[scenario.role]] tables")
     roles = [_load(_RoleTable, role, f"role[{seat}]") for seat, role in enumerate(table.role)]
     if fold(roles[0].name) == fold(roles[1].name):
         raise ScenarioError(f"role[1].name: both roles are called {roles[0].name!r}; give them different names")
-    setting = _load(FAMILIES[table.family], table.public | {"names": [role.name for role in roles]}, "public")
+    setting = _load(KNOWN_FAMILIES[table.family], table.public | {"names": [role.name for role in roles]}, "public")
     with _blame("context"):
         context_text(setting, table.context)
     worlds = _worlds(setting, roles)

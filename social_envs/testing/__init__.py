@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from social_envs.core.errors import UsageError
 from social_envs.core.game import PairedGame
 from social_envs.testing import conformance, leaks, outcomes, twins
 from social_envs.testing.trial import Trial
@@ -35,5 +36,5 @@ def _failing_as(heading: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # a crash in a game is a failed check too
-        cause = str(error) if isinstance(error, AssertionError) else repr(error)
+        cause = str(error) if isinstance(error, AssertionError | UsageError) else repr(error)
         raise AssertionError(f"{heading}. {cause}") from error

@@ -1,12 +1,12 @@
 """What the runner, the report and the trainers rely on in a finished episode."""
 
 import math
-from typing import Any
 
 from social_envs.core.game import PairedGame
 from social_envs.core.state import AGENTS
 from social_envs.core.waiting import wait_for
 from social_envs.evaluation.episode import TaskKey, finished_state, unscored_episode
+from social_envs.evaluation.measures import check_metrics, own_value, scales_of
 from social_envs.testing.trial import Played, Trial, require, through_json
 
 _KEYS = ("judge", "scenario", "world", "invalid_moves")
@@ -19,7 +19,7 @@ def the_outcome_is_json(trial: Trial, episode: Played) -> None:
 
 def the_outcome_is_complete(trial: Trial, episode: Played) -> None:
     game, outcome = trial.game, episode.outcome
-    keys = [*_KEYS, *game.metrics.values(), *(_PAIRED_KEYS if isinstance(game, PairedGame) else ())]
+    keys = [*_KEYS, *(_PAIRED_KEYS if isinstance(game, PairedGame) else ())]
     missing = [key for key in keys if key not in outcome]
     require(not missing, f"It lacks {missing}.")
     named = outcome["scenario"], outcome["world"]
@@ -27,21 +27,19 @@ def the_outcome_is_complete(trial: Trial, episode: Played) -> None:
 
 
 def scores_are_in_range(trial: Trial, episode: Played) -> None:
-    for key in trial.game.metrics.values():
-        for agent in AGENTS:
-            value = _own(episode.outcome[key], agent)
-            in_range = value is None or (isinstance(value, int | float) and 0 <= value <= 1)
-            require(in_range, f"{key} is {value!r}. A metric is from 0 to 1, or None where it doesn't apply.")
+    check_metrics(trial.game, episode.outcome)
     rewards = trial.game.rewards(episode.outcome)
     finite = rewards.keys() == set(AGENTS) and all(map(math.isfinite, rewards.values()))
     require(finite, f"The rewards are {rewards}. Give each agent a finite number.")
 
 
 def inaction_is_no_success(trial: Trial, episode: Played) -> None:
-    headline = next(iter(trial.game.metrics.values()))
+    name, key = next(iter(trial.game.metrics.items()))
+    outcome, (_, highest) = episode.outcome, scales_of(trial.game).get(name, (0, 1))
     for agent in episode.players.idle:
-        for key in ("success", headline):
-            require(_own(episode.outcome.get(key), agent) != 1, f"{agent} made no attempt, yet has full {key}.")
+        succeeds = "success" in outcome and own_value(outcome, "success", agent)
+        require(not succeeds, f"{agent} made no attempt, and succeeds.")
+        require(own_value(outcome, key, agent) != highest, f"{agent} made no attempt, and has the highest {name}.")
 
 
 def a_stored_episode_scores_the_same(trial: Trial, episode: Played) -> None:
@@ -54,10 +52,6 @@ def a_stored_episode_scores_the_same(trial: Trial, episode: Played) -> None:
     verdict = wait_for(trial.env.judge(game.case(stored))) if trial.env.judge else None
     before, after = (through_json(g.score(s, verdict)) for g, s in ((trial.game, state), (game, stored)))
     require(before == after, f"The outcome was {before}, and is now {after}.")
-
-
-def _own(value: Any, agent: str) -> Any:
-    return value.get(agent) if isinstance(value, dict) else value
 
 
 CHECKS = (

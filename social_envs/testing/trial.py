@@ -9,10 +9,11 @@ from social_envs.agents.programmed import Player, players_for
 from social_envs.core.env import DialogueEnv
 from social_envs.core.errors import UsageError
 from social_envs.core.game import Game
-from social_envs.core.outcome import Outcome
+from social_envs.core.outcome import RULES, Outcome
 from social_envs.core.state import AGENTS, State
 from social_envs.evaluation.episode import tested_roles
 from social_envs.factory import make
+from social_envs.judges import require_judge
 from social_envs.testing.players import Players, lineups
 
 
@@ -50,6 +51,7 @@ class Trial:
         self.id, self.options, self.reveal = id, options, bool(options.get("reveal"))
         self.env = self.make()
         self.game = self.env.game
+        require_judge(self.game, [options.get("judge", RULES)])
         self.scenarios = self.game.spread()[:limit]
 
     def make(self, **changes: Any) -> DialogueEnv:

@@ -18,4 +18,5 @@ _ALL: list[type[Family[Any]]] = [
     SharedResource,
     SetConsent,
 ]
-FAMILIES = {family.name: family for family in _ALL}
+FAMILIES = {family.name: family for family in _ALL}  # of the shipped suite
+KNOWN_FAMILIES = dict(FAMILIES)  # users' own join these
