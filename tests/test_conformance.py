@@ -80,7 +80,7 @@ def test_one_seed_gives_one_episode_whatever_the_string_hashing():
 import social_envs
 for id in ("hico/all", "casino/negotiation", "multiwoz/recommendation"):
     for seed in range(12):
-        print(ascii(social_envs.play(id, "random", "scripted", seed=seed, resample=id != "casino/negotiation")))
+        print(ascii(social_envs.play(id, "random", "scripted", seed=seed, resample=True)))
 """
     outputs = [
         subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": hash_seed})

@@ -200,6 +200,25 @@ def test_a_step_without_a_scored_talk_changes_nothing(tmp_path):
     assert not moved(trainer, snapshots[0])
 
 
+def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path):
+    args = {"max_steps": 4, "save_strategy": "steps", "save_steps": 2, "gradient_accumulation_steps": 2}
+    unbroken, resumed = (trainer_for(tmp_path / name, lora=True, args=args) for name in ("unbroken", "resumed"))
+    unbroken.train()
+    resumed.train(resume_from_checkpoint=str(tmp_path / "unbroken" / "checkpoint-2"))
+    torch.testing.assert_close(weights(resumed), weights(unbroken))
+
+
+def test_a_batch_can_be_trained_on_twice_and_the_live_model_evaluated(tmp_path):
+    trainer = trainer_for(tmp_path, args={"num_iterations": 2, "max_steps": 2})
+    trainer.train()
+    first, second = trainer.batches
+    assert torch.equal(first["completion_ids"], second["completion_ids"])
+    torch.testing.assert_close(first["in_the_loss"], second["old_per_token_logps"])
+    assert not torch.allclose(first["in_the_loss"], second["in_the_loss"])
+    run = social_envs.evaluate("hico/all", trainer.policy, limit=1, max_turns=2, out=tmp_path / "run")
+    assert run["scored"] == 4
+
+
 @pytest.mark.parametrize("args", [{"top_k": 50}, {"mask_truncated_completions": True}, {"temperature": 0.0}])
 def test_settings_that_would_train_something_else_are_refused(tmp_path, args):
     with pytest.raises(social_envs.UsageError, match=next(iter(args))):

@@ -8,7 +8,9 @@ from contextlib import contextmanager, redirect_stdout
 
 import gymnasium
 from gymnasium.utils.env_checker import check_env
-from pettingzoo.test import api_test, render_test, seed_test
+from pettingzoo.test.api_test import api_test
+from pettingzoo.test.render_test import render_test
+from pettingzoo.test.seed_test import seed_test
 
 from social_envs.agents import DEFAULT_PARTNER
 from social_envs.core.state import AGENTS
@@ -27,9 +29,9 @@ def scenarios_can_be_told_apart(trial: Trial) -> None:
 
 def pettingzoo_accepts_it(trial: Trial) -> None:
     with _strictly():
-        api_test(trial.make(), num_cycles=CYCLES)
+        api_test(trial.make(), num_cycles=CYCLES)  # type: ignore[no-untyped-call]
         seed_test(trial.make, num_cycles=CYCLES)  # type: ignore[no-untyped-call]
-        render_test(trial.make)  # type: ignore[no-untyped-call]
+        render_test(trial.make)  # type: ignore[arg-type]  # its annotation asks for a Gymnasium env
 
 
 def gymnasium_accepts_it(trial: Trial) -> None:

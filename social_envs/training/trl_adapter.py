@@ -22,9 +22,10 @@ from social_envs.factory import check_player
 
 with needs_extra("trl", "Training with TRL"):
     import torch
-    from datasets import Dataset
+    from datasets import Dataset  # type: ignore[import-untyped]
     from peft import PeftModel
-    from trl import GRPOConfig, GRPOTrainer
+    from trl.trainer.grpo_config import GRPOConfig
+    from trl.trainer.grpo_trainer import GRPOTrainer
     from trl.trainer.utils import disable_dropout_in_model
 
     from social_envs.agents.engine.weights import sharing_weights
@@ -50,6 +51,9 @@ _FIXED = {  # settings of TRL's that would be ignored, or would train something 
 
 class TalkTrainer(GRPOTrainer):
     """docs/trl.md explains the arguments. Any others, such as `peft_config`, go to `GRPOTrainer`."""
+
+    args: GRPOConfig
+    model: Any
 
     def __init__(
         self,
@@ -79,7 +83,7 @@ class TalkTrainer(GRPOTrainer):
         # A rollout function is given no column but the prompt, so the prompt names the task.
         tasks = product((s.id for s in self.game.scenarios), range(self.game.worlds), tested_roles(self.game))
         prompts = Dataset.from_dict({"prompt": [json.dumps(task) for task in tasks]})
-        if len(prompts) * args.num_generations < args.generation_batch_size:
+        if len(prompts) * args.num_generations < (args.generation_batch_size or 0):
             raise UsageError(f"{id} has {len(prompts)} tasks, too few for one batch. Raise num_generations.")
         super().__init__(model, game_reward, args, prompts, rollout_func=self._roll_out, **trainer_options)
         self.aux_loss_enabled = False  # a router's balance isn't worked out from talks
@@ -100,7 +104,7 @@ class TalkTrainer(GRPOTrainer):
         super().save_model(output_dir, _internal_call)
         trained_on = [f"{self.game.id.partition('/')[0]}/{scenario.id}" for scenario in self.game.scenarios]
         note = json.dumps({"algorithm": "trl-grpo", "env": self.game.id, "trained_on": trained_on}, indent=2)
-        Path(output_dir or self.args.output_dir, "training.json").write_text(note, encoding="utf-8")
+        Path(str(output_dir or self.args.output_dir), "training.json").write_text(note, encoding="utf-8")
 
     def _roll_out(self, prompts: list[str], trainer: GRPOTrainer) -> dict[str, list[Any]]:
         """One row for each prompt, in order. TRL has repeated each prompt already, once for each of its group."""
@@ -114,7 +118,8 @@ class TalkTrainer(GRPOTrainer):
         return {key: [column[key] for column in columns] for key in columns[0]} | {"talk_reward": list(rewards)}
 
     async def _talk(self, policy: LocalModel, number: int, prompt: str) -> tuple[Row, float | None]:
-        key = TaskKey(*json.loads(prompt), repeat=self._step)  # which draws fresh conditions, if the game resamples
+        scenario, world, role = json.loads(prompt)
+        key = TaskKey(scenario, world, role, repeat=self._step)  # so a task that comes up again is drawn afresh
         # A group shares its task, and so its seeds. The number of the row sets each talk's randomness apart.
         learner, partner = Recorded(policy, number), Recorded(self._partner.policy if self._partner else policy, number)
         episode, _ = await Table(self.game, partner, self._judge, self._judging, self.args.seed).play(key, learner)
