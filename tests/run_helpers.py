@@ -1,10 +1,13 @@
 """What the tests of runs share."""
 
+import html
 import json
 import os
+import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 ENV = "hico/all"
 KEY = "sk-test/0123456789+abcdef"
@@ -29,6 +32,12 @@ def figures(summary):
 
 def saved_text(folder):
     return "".join(path.read_text(encoding="utf-8") for path in folder.rglob("*") if path.is_file())
+
+
+def words(path):
+    """What the page says before any script has run."""
+    markup = re.sub(r"<(script|style)\b.*?</\1>", "", Path(path).read_text(encoding="utf-8"), flags=re.DOTALL)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup)).split())
 
 
 def start(*arguments, **environment):

@@ -1,6 +1,5 @@
 """The report as a file. tests/test_report_browser.py opens it."""
 
-import html
 import os
 import re
 import subprocess
@@ -9,6 +8,7 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
+from run_helpers import words
 
 import social_envs
 from social_envs import UsageError
@@ -19,12 +19,6 @@ ENV = "hico/bounded-quantity"
 
 def run(folder, agent="blind", **options):
     return social_envs.evaluate(ENV, agent, **{"limit": 2, "out": folder} | options)
-
-
-def words(path):
-    """What the page says before any script has run."""
-    markup = re.sub(r"<(script|style)\b.*?</\1>", "", Path(path).read_text(encoding="utf-8"), flags=re.DOTALL)
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup)).split())
 
 
 def lenient(observation):

@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+from role_play import terse, word_counter, wordy
 
 import social_envs
 from social_envs.judges.ratings import DIMENSIONS
@@ -217,3 +218,26 @@ def test_the_page_fits_a_phone_and_follows_the_colour_scheme(visit, tmp_path):
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.emulate_media(color_scheme="dark")
     expect(page.locator("body")).not_to_have_css("background-color", light)
+
+
+def test_a_sotopia_run_shows_one_talk_with_its_ratings_and_no_records(visit, tmp_path):
+    social_envs.evaluate("sotopia/all", wordy, terse, word_counter, limit=2, max_turns=4, out=tmp_path)
+    episode = min(episodes(tmp_path), key=lambda episode: (episode["scenario"], episode["role"]))
+    goal = episode["outcome"]["goal"]["player_0"]
+    page = visit(tmp_path / "report.html")
+    expect(page.get_by_role("status")).to_have_text("4 of 4 talks match")
+    expect(page.locator(".pair .badge").first).to_have_text(f"Goal: {goal}")
+    page.locator(".pair > summary").first.click()
+    expect(page.locator(".world h4")).to_have_text(["Cards", "Talk", "Verdict"])
+    assert page.locator(".talk p").all_text_contents() == [turn["text"] for turn in episode["turns"]]
+    expect(page.locator(".verdict details")).to_contain_text(f"goal {goal} Their goal.")
+    expect(page.locator(".ratings tr")).to_have_count(8)
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_turns_that_one_player_alone_saw_are_marked(visit, tmp_path):
+    social_envs.evaluate("multiwoz/recommendation", limit=1, out=tmp_path)
+    world, _ = open_first_pair(visit(tmp_path / "report.html"))
+    expect(world.locator(".move.private").last).to_contain_text(re.compile("^game.*seen by Assistant"))
+    expect(world.locator(".records .move")).to_have_count(1)
