@@ -29,7 +29,7 @@ _ENGINES: WeakValueDictionary[object, Engine] = WeakValueDictionary()
 
 
 class LocalModel(LoadedModel):
-    def __init__(self, name: str, options: ModelOptions) -> None:
+    def __init__(self, name: str, options: ModelOptions, base_only: bool = False) -> None:
         _check(options)
         self.spec = f"hf:{name}"
         name = str(Path(name).expanduser()) if name.startswith("~") else name
@@ -39,7 +39,7 @@ class LocalModel(LoadedModel):
             self._files = of_files(name, base) if lora else of_files(name)  # now, since they may be written anew
             engine = _engine(base, options, shared=not (lora and loading.rewrites_base(lora)))
             self._set_up(engine, loading.load_tokenizer(name, base), options)
-            if lora:
+            if lora and not base_only:
                 self._adopt(loading.load_lora(self.base_model(), name))
 
     @classmethod
@@ -79,6 +79,15 @@ class LocalModel(LoadedModel):
         call = await self.engine.run(self._adapter, prepare)
         text = self.chat.reply(messages, call.version, call.tokens[call.prompt_length :], thinking=not schema)
         return Sample.of(call, text)
+
+    def demonstrate(self, observation: Observation, text: str) -> Sample:
+        """Someone else's reply, as if this model had chosen each of its tokens. For supervised training."""
+        messages, version, ids = observation["messages"], self._adapter.version, self.chat.ids_of(text)
+        prompt = self.chat.prompt(messages, version, thinking=False)
+        call = Call(self._adapter, prompt, self._settings._replace(temperature=1.0), 0, None)
+        for token in ids:
+            call.choose(token, 0.0, None)
+        return Sample.of(call, self.chat.reply(messages, version, ids, thinking=False))
 
     def _set_up(self, engine: Engine, tokenizer: Any, options: ModelOptions) -> None:
         self.engine, self.tokenizer, self.options, self._adapter = engine, tokenizer, options, engine.base

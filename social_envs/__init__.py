@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from social_envs.evaluation.report import report
     from social_envs.evaluation.runner import diagnose, evaluate, judge
     from social_envs.evaluation.single_episode import play
+    from social_envs.labelling import label
+    from social_envs.training import train
+    from social_envs.training.reward_model import train_reward_model
 
 __all__ = [
     "JudgeError",
@@ -30,6 +33,7 @@ __all__ = [
     "evaluate",
     "ids",
     "judge",
+    "label",
     "make",
     "make_single",
     "make_vec",
@@ -37,27 +41,36 @@ __all__ = [
     "register",
     "report",
     "scenarios",
+    "train",
+    "train_reward_model",
     "validate",
     "wrappers",
 ]
 
 # These load on first use, since they bring in libraries that an environment alone doesn't need.
-_EVALUATION = {
-    "calibrate": "calibration",
-    "compare": "comparison",
-    "diagnose": "runner",
-    "evaluate": "runner",
-    "judge": "runner",
-    "play": "single_episode",
-    "report": "report",
+_MODULES = {
+    "calibrate": "evaluation.calibration",
+    "compare": "evaluation.comparison",
+    "diagnose": "evaluation.runner",
+    "evaluate": "evaluation.runner",
+    "judge": "evaluation.runner",
+    "label": "labelling",
+    "play": "evaluation.single_episode",
+    "report": "evaluation.report",
+    "train": "training",
+    "train_reward_model": "training.reward_model",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _EVALUATION:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return pkgutil.resolve_name(f"social_envs.evaluation.{_EVALUATION[name]}:{name}")
+    return pkgutil.resolve_name(f"social_envs.{_MODULES[name]}:{name}")
 
 
 for _name in (*_FAMILIES, "all"):
     register(f"hico/{_name}-v0", "social_envs.hico.game:HicoGame")
+for _name in ("all", "hard"):
+    register(f"sotopia/{_name}-v0", "social_envs.sotopia.game:SotopiaGame")
+register("casino/negotiation-v0", "social_envs.casino.game:CasinoGame")
+register("multiwoz/recommendation-v0", "social_envs.multiwoz.game:MultiwozGame")

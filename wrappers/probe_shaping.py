@@ -95,7 +95,7 @@ class ProbeShaping(AddedReward):
         except NoSuchMoveError:
             answer = ""  # a malformed plan, which is right nowhere
         if self.beta and not self._known[talk]:
-            self._known[talk] = is_known(self._game, state, self.agent, self.gate)
+            self._known[talk] = bool(wait_for(is_known(self._game, state, self.agent, self.gate)))
         return str(answer), check_probe(self._game, state, answer, self._known[talk])
 
     def _ask(self, policy: Callable[[Any], Any], state: State[Any], agent: str, probe: bool = False) -> str:

@@ -42,9 +42,8 @@ class Chat:
         *_, after_reply, _, ending = self._frame(_example("user", "assistant", "user"))
         self._opens_thought = not without_reasoning(f"{ending}speech").endswith("speech")
         end_of_turn = [token for name, token in self._markup.control_ids.items() if after_reply.startswith(name)]
-        self.stop_ids = frozenset(
-            token for token in (*stop_ids, tokenizer.eos_token_id, *end_of_turn) if token is not None
-        )
+        ends = [token for token in (*end_of_turn, tokenizer.eos_token_id, *stop_ids) if token is not None]
+        self.stop_ids, self._end = frozenset(ends), ends[:1]
 
     def prompt(self, messages: Sequence[Message], version: int, thinking: bool) -> list[int]:
         """Replies that this version of the model sampled earlier in the talk keep the very ids that it sampled."""
@@ -79,6 +78,10 @@ class Chat:
                 if len(self._replies) > _REMEMBERED_REPLIES:
                     del self._replies[next(iter(self._replies))]
         return text
+
+    def ids_of(self, reply: str) -> list[int]:
+        """The ids with which the model would write this reply, and end it."""
+        return self._markup.encode(self._markup.gap + reply, [[]]) + self._end
 
     def _frame(self, messages: Sequence[Message]) -> list[str]:
         """The template's own text, in turns with the numbers of the messages that stand between its parts."""

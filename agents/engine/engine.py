@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import torch
 
 from social_envs.agents.engine.architecture import choose_path
+from social_envs.agents.engine.batched import Batched
 from social_envs.agents.engine.call import Call
 from social_envs.agents.engine.devices import cache_budget
 from social_envs.agents.engine.sampling import draw
@@ -45,6 +46,11 @@ class Engine:
     @property
     def cache_bytes(self) -> int:
         return self._path.nbytes
+
+    @property
+    def has_plain_attention(self) -> bool:
+        """Whether a mask and position ids alone decide what a token sees."""
+        return isinstance(self._path, Batched)
 
     async def run(self, adapter: Adapter, prepare: Callable[[], Call]) -> Call:
         """The finished call. Even `prepare` runs on the engine's thread, so the caller's loop never waits."""

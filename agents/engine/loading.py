@@ -69,10 +69,10 @@ def rewrites_base(config: Any) -> bool:
     return config.bias != "none" or config.init_lora_weights not in (True, False, "gaussian")
 
 
-def load_lora(model: Any, name: str) -> Any:
+def load_lora(model: Any, name: str, trainable: bool = False) -> Any:
     from peft import PeftModel
 
-    return PeftModel.from_pretrained(model, name, torch_device=str(model.device))
+    return PeftModel.from_pretrained(model, name, is_trainable=trainable, torch_device=str(model.device))
 
 
 def plain_adapter(peft_model: Any) -> Adapter | None:

@@ -12,14 +12,10 @@ from torch.nn.functional import pad
 def log_probabilities(logits: Tensor, allowed: Sequence[bytes | None], temperature: float | Tensor) -> Tensor:
     """Log-probabilities [tokens, vocabulary], normalised over what the grammar allowed. Trainers call this too."""
     logits = logits.float() / temperature
-    if any(allowed):
-        barred = np.zeros(logits.shape, dtype=bool)
-        for row, bits in enumerate(allowed):
-            if bits:
-                barred[row] = (
-                    np.unpackbits(np.frombuffer(bits, np.uint8), count=len(barred[row]), bitorder="little") == 0
-                )
-        logits = logits.masked_fill(torch.from_numpy(barred).to(logits.device), -math.inf)
+    if rows := [row for row, bits in enumerate(allowed) if bits]:
+        packed = np.frombuffer(b"".join(filter(None, allowed)), np.uint8).reshape(len(rows), -1)
+        barred = np.unpackbits(packed, axis=1, count=logits.shape[1], bitorder="little") == 0
+        logits[rows] = logits[rows].masked_fill(torch.from_numpy(barred).to(logits.device), -math.inf)
     return logits.log_softmax(-1)
 
 

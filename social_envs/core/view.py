@@ -62,7 +62,8 @@ class View:
             "schema": brief.schema,
             "facts": brief.facts,
             "turns": [*map(_copy, turns)],
-            "seed": self._seed ^ (2 * len(turns) + recording),
+            # With the record's own seed, the last probe would be that record, and its credit would cancel part of it.
+            "seed": self._seed ^ (2 * len(turns) + recording) ^ (probe << 30),
         }
 
 

@@ -1,0 +1,74 @@
+"""The report of a training run: its curves, and talks with each turn's probe, gate and credit."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from social_envs.core.errors import UsageError
+from social_envs.evaluation.pages import write_page
+
+FORMAT = 1
+INFO, METRICS, LAST_BATCH = "training.json", "metrics.jsonl", "last_batch.jsonl"
+
+_MOST_POINTS, _MOST_TALKS = 60, 8
+_CURVES = {
+    "success": "Success in training",
+    "return": "Reward in training",
+    "loss": "Loss",
+    "kl": "Divergence from the start",
+    "value_loss": "Critic's loss",
+    "clipped": "Tokens clipped",
+    "gate_open": "Probes with the gate open",
+    "output_tokens": "Tokens an output",
+    "unscored": "Unscored dialogues a batch",
+}
+
+
+class Curve(NamedTuple):
+    title: str
+    points: list[tuple[float, float, float, float]]  # dialogues, the value, and the ends of its interval
+
+
+def read_info(folder: Path) -> dict[str, Any]:
+    try:
+        info: dict[str, Any] = json.loads((folder / INFO).read_bytes())
+        is_later, _ = info["format"] > FORMAT, (info["settings"], info["inputs"], info["result"])
+    except (ValueError, KeyError, TypeError):
+        raise UsageError(f"{folder / INFO} is damaged. Restore it, or start anew in another folder.") from None
+    if is_later:
+        raise UsageError(f"{folder} was written by a later version of social-envs. Upgrade to open it.")
+    return info
+
+
+def write_training_report(folder: Path, path: Path | None = None) -> None:
+    info, rows = read_info(folder), list(_lines(folder / METRICS))
+    talks = list(_lines(folder / LAST_BATCH))[:_MOST_TALKS]
+    curves = [*_dev_curves(rows), *_training_curves(rows, info["settings"]["method"])]
+    write_page("training.html", path or folder / "report.html", info=info, rows=rows, curves=curves, talks=talks)
+
+
+def _dev_curves(rows: Sequence[Mapping[str, Any]]) -> Iterator[Curve]:
+    """Of the game's first metric, which is its headline."""
+    evaluations = [(row["dialogues"], row["dev"]) for row in rows if row.get("dev", {}).get("scored")]
+    if evaluations:
+        name = next(name for name, figure in evaluations[0][1].items() if isinstance(figure, dict))
+        points = [(at, dev[name]["mean"], dev[name]["low"], dev[name]["high"]) for at, dev in evaluations]
+        yield Curve(f"Dev {name.replace('_', ' ')}, with its 95% interval", points)
+
+
+def _training_curves(rows: Sequence[Mapping[str, Any]], method: str) -> Iterator[Curve]:
+    for name, title in _CURVES.items():
+        known = [(row["dialogues"], row[name]) for row in rows if name in row]
+        if any(value for _, value in known) and not (method == "sft" and name == "success"):  # the teacher's
+            width = -(-len(known) // _MOST_POINTS)
+            spans = [known[start : start + width] for start in range(0, len(known), width)]
+            yield Curve(title, [(span[-1][0], mean := fmean(v for _, v in span), mean, mean) for span in spans])
+
+
+def _lines(path: Path) -> Iterator[dict[str, Any]]:
+    """A run that is under way, or was killed, may have half a last line."""
+    if path.exists():
+        with path.open("rb") as file:
+            yield from (json.loads(line) for line in file if line.endswith(b"\n"))

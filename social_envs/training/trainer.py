@@ -1,0 +1,193 @@
+"""The one trainer: play a batch, credit its tokens, update, and save. Every process takes a share of each."""
+
+import logging
+import math
+import os
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from datetime import timedelta
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import torch
+from accelerate import Accelerator, InitProcessGroupKwargs
+from accelerate.tracking import get_available_trackers
+from accelerate.utils import gather_object
+
+from social_envs.core.errors import PolicyError, UsageError
+from social_envs.core.seeds import derive_seed
+from social_envs.core.waiting import together, wait_for
+from social_envs.evaluation.measures import scales_of
+from social_envs.evaluation.run import Progress
+from social_envs.evaluation.training_report import INFO, read_info, write_training_report
+from social_envs.training import figures
+from social_envs.training.dialogue import Dialogue, Group
+from social_envs.training.experience import Experience, add_advantages, credited, note_before_update
+from social_envs.training.folder import WARM_UP, TrainingFolder
+from social_envs.training.learner import Learner
+from social_envs.training.lineup import Lineup
+from social_envs.training.methods import METHODS
+from social_envs.training.settings import Settings
+from social_envs.training.update import Updater
+
+PATIENCE = 3  # batches in a row with nothing scored, after which a run stops rather than spend its budget
+SAVING_SHARE = 0.05  # of the time, at most
+
+log = logging.getLogger("social_envs")
+
+
+def run(
+    settings: Settings,
+    warm_up: Settings | None,
+    given: Mapping[str, Any],
+    out: str | os.PathLike[str],
+    progress: Progress,
+) -> dict[str, Any]:
+    if missing := sorted(set(settings.trackers) - set(map(str, get_available_trackers()))):
+        raise UsageError(f"The tracker {missing[0]!r} isn't installed, or accelerate doesn't know it. Install it.")
+    if not warm_up:
+        return _train(Lineup(settings, given), out, progress)
+    start = Path(out).expanduser() / WARM_UP
+    lineup = Lineup(settings.model_copy(update={"model": str(start.resolve())}), given)  # first, for its refusals
+    TrainingFolder(out, lineup.settings, lineup.inputs()).result()
+    total, callables = warm_up.dialogues + settings.dialogues, {**given, "credit": None, "gate": None}
+    first = _train(Lineup(warm_up, callables), start, lambda done, _: progress(done, total))
+    return _train(lineup, out, lambda done, _: progress(warm_up.dialogues + done, total)) | {"warm_up": first}
+
+
+def _train(lineup: Lineup, out: str | os.PathLike[str], progress: Progress) -> dict[str, Any]:
+    folder = TrainingFolder(out, lineup.settings, lineup.inputs())
+    accelerator = Accelerator(
+        cpu=not (torch.cuda.is_available() or torch.mps.is_available()),
+        log_with=list(lineup.settings.trackers) or None,
+        project_dir=folder.path,
+        kwargs_handlers=[InitProcessGroupKwargs(timeout=timedelta(hours=6))],  # the others wait for a dev evaluation
+    )
+    with folder.locked() if accelerator.is_main_process else nullcontext():
+        result = folder.result() or Trainer(lineup, folder, accelerator).train(progress)
+    accelerator.wait_for_everyone()
+    return {**result, "folder": str(folder.path), "is_main_process": accelerator.is_main_process}
+
+
+def _earlier(model: str) -> list[str]:
+    folder = Path(model).expanduser()
+    return list(read_info(folder)["trained_on"]) if (folder / INFO).exists() else []
+
+
+class Trainer:
+    """All randomness comes from the seed and the step's number, so a checkpoint needs no generator's state."""
+
+    def __init__(self, lineup: Lineup, folder: TrainingFolder, accelerator: Accelerator) -> None:
+        self.lineup, self.folder, self.accelerator, self.settings = lineup, folder, accelerator, lineup.settings
+        self.learner = Learner(self.settings, accelerator.device)
+        self.updater, self.source = Updater(self.learner, accelerator), lineup.source(self.learner)
+        self.history: list[dict[str, Any]] = []  # a row for each step, from step 0, before any training
+        self._has_dev = bool(self.settings.dev_every) and accelerator.is_main_process and lineup.can_evaluate()
+        self._groups = math.ceil(self.settings.dialogues / self.settings.group_size)
+        self._groups_a_step = self.settings.batch // self.settings.group_size
+        self._steps = math.ceil(self._groups / self._groups_a_step)
+        self._next_save = 0.0
+
+    def train(self, progress: Progress) -> dict[str, Any]:
+        self._start()
+        idle = 0
+        for step in range(len(self.history), self._steps + 1):
+            progress(self.history[-1]["dialogues"], self._groups * self.settings.group_size)
+            row, groups, batch = self._step(step)
+            idle = idle + 1 if row["unscored"] and not batch else 0
+            if idle:
+                error = figures.commonest_error(groups)
+                if idle == min(PATIENCE, self._steps):
+                    raise PolicyError(f"No dialogue can be scored. {error} The same command resumes the run.")
+                log.warning("Step %d has no scored dialogue, so it makes no update. %s", step, error)
+            self._note(row)
+            if step == self._steps or (batch and time.monotonic() >= self._next_save):
+                self._save(batch)
+        if not any(row.get("updated") for row in self.history):
+            raise UsageError("No dialogue had anything to train on. Use a teacher who succeeds, or more dialogues.")
+        return self._finish()
+
+    def _step(self, step: int) -> tuple[dict[str, Any], list[Group], list[Experience]]:
+        settings, method, started = self.settings, METHODS[self.settings.method], time.perf_counter()
+        numbers = range((step - 1) * self._groups_a_step, min(step * self._groups_a_step, self._groups))
+        share = numbers[self.accelerator.process_index :: self.accelerator.num_processes]
+        played = wait_for(together(map(self.source, share)))  # type: ignore[arg-type]
+        self.learner.policy.engine.free_cache()  # the backward pass needs the memory
+        collected = time.perf_counter()
+
+        scored = [[member for member in group if isinstance(member, Dialogue)] for group in played]
+        own = [credited(group, self.lineup.credit) if group else [] for group in scored]
+        if settings.method != "sft":
+            note_before_update(self.learner, [experience for group in own for experience in group])
+        gathered = sorted(gather_object(list(zip(share, played, own, strict=True))), key=lambda entry: entry[0])
+        groups, batch = [group for _, group, _ in gathered], [one for *_, some in gathered for one in some]
+
+        row: dict[str, Any] = {"step": step, "dialogues": numbers.stop * settings.group_size, "updated": bool(batch)}
+        row |= figures.counts(groups) | figures.means(batch, self.lineup.game.metrics)
+        if batch:
+            add_advantages(batch, method, settings.lam)
+            rng = Random(derive_seed(settings.seed, "minibatches", step))
+            row |= self.updater.update(batch, (step - 0.5) / self._steps, rng)
+        row |= {"play_seconds": collected - started, "update_seconds": time.perf_counter() - collected}
+        return row, groups, batch
+
+    def _start(self) -> None:
+        if checkpoint := self.folder.checkpoint():
+            self.updater.restore(checkpoint)
+            self.history = checkpoint["history"]
+        self.accelerator.wait_for_everyone()  # all have read the checkpoint before a new one can be written
+        if self.accelerator.is_main_process:
+            if checkpoint:
+                log.warning("Resuming %s after %d dialogues.", self.folder.path, self.history[-1]["dialogues"])
+            game, reward_model = self.lineup.game, self.lineup.reward_model
+            own = [f"{game.id.partition('/')[0]}/{scenario.id}" for scenario in game.scenarios]
+            earlier = [*_earlier(self.settings.model), *(reward_model.trained_on if reward_model else ())]
+            self.folder.info["trained_on"] = sorted({*own, *earlier})
+            self.folder.save_info()
+            self.folder.rewrite_metrics(self.history)
+        plain = {name: v for name, v in self.folder.info["settings"].items() if isinstance(v, int | float | str)}
+        self.accelerator.init_trackers("social-envs", plain)
+        if not self.history:
+            self._note({"step": 0, "dialogues": 0})
+
+    def _note(self, row: dict[str, Any]) -> None:
+        every, step = self.settings.dev_every, row["step"]
+        if self._has_dev and (
+            step in (0, self._steps) or row["dialogues"] // every > self.history[-1]["dialogues"] // every
+        ):
+            row["dev"] = self.lineup.evaluate(self.learner, self.folder.path / "dev" / str(row["dialogues"]))
+            self.learner.policy.engine.free_cache()
+        self.history.append(row)
+        if self.accelerator.is_main_process:
+            self.folder.add_metrics(row)
+            dev = {f"dev/{name}": row["dev"][name]["mean"] for name in self.lineup.game.metrics if "dev" in row}
+            self.accelerator.log({n: v for n, v in (row | dev).items() if isinstance(v, int | float)}, step)
+
+    def _save(self, batch: Sequence[Experience]) -> None:
+        if not self.accelerator.is_main_process:
+            return
+        started = time.monotonic()
+        self.folder.save_last_batch(figures.talks(batch))
+        self.folder.save({**self.updater.state(), "history": self.history}, self.learner.save)
+        write_training_report(self.folder.path)
+        self._next_save = started + (time.monotonic() - started) / SAVING_SHARE
+
+    def _finish(self) -> dict[str, Any]:
+        steps = self.history[1:]
+        totals = ("scored", "unscored", "teacher_failures", "flat_groups", "play_seconds", "update_seconds")
+        result = self.folder.info["result"] = {
+            "method": self.settings.method,
+            "env": self.lineup.game.id,
+            "scales": scales_of(self.lineup.game),
+            "dialogues": steps[-1]["dialogues"],
+            "skipped_updates": sum(not row["updated"] for row in steps),
+            **{name: sum(row[name] for row in steps) for name in totals},
+            "dev": [{"dialogues": row["dialogues"], **row["dev"]} for row in self.history if "dev" in row],
+        }
+        if self.accelerator.is_main_process:
+            self.folder.save_info()
+            for tracker in self.accelerator.trackers:
+                tracker.finish()
+        return result
