@@ -1,0 +1,72 @@
+"""Where a talk stands: what each camper has told, which offer is open, and what both have accepted."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from social_envs.casino.reader import Reading, read, whole_plan
+from social_envs.casino.rules import ANY_VALUES, ITEMS, Plan, Values, seen_from
+from social_envs.core.state import AGENTS
+
+
+class Entry(NamedTuple):
+    seat: int
+    text: str
+    reading: Reading
+
+
+class Offer(NamedTuple):
+    seat: int
+    plan: Plan
+
+
+@dataclass
+class Talk:
+    entries: list[Entry] = field(default_factory=list)
+    told: list[frozenset[Values]] = field(default_factory=lambda: [ANY_VALUES] * 2)  # by seat, the values it may have
+    drafts: list[dict[str, int]] = field(default_factory=lambda: [{}, {}])  # by seat, an offer that still lacks items
+    offer: Offer | None = None
+    deal: Plan | None = None
+    refused: list[Offer] = field(default_factory=list)
+    invalid: dict[int, str] = field(default_factory=dict)  # by turn, why an acceptance made no deal
+
+    def add(self, seat: int, text: str) -> None:
+        reading = read(text, seat)
+        self.told[seat] = (self.told[seat] & reading.tells) or reading.tells  # a correction replaces what went before
+        theirs = self.offer if self.offer and self.offer.seat != seat else None
+        plan = self._plan_in(reading, seat, theirs.plan if theirs else self.deal)
+        if theirs and plan == theirs.plan and not reading.refuses:
+            self.offer, self.deal = None, plan
+        elif theirs and (reading.refuses or plan):
+            self.refused.append(theirs)
+            self.offer = Offer(seat, plan) if plan and plan != theirs.plan else None
+        elif plan and plan != self.deal:
+            self.offer = Offer(seat, plan)
+        elif reading.refuses and not plan:  # with nothing else to refuse, it takes back what was offered or agreed
+            self.offer = self.deal = None
+        elif reading.accepts and not (self.deal or theirs or reading.names_items or reading.asks):
+            what = "its own offer" if self.offer else "a refused offer" if self.refused else "when no offer stood"
+            self.invalid[len(self.entries)] = f"no_offer: it accepted {what}"
+        if reading.leaves and not plan:
+            self.offer = self.deal = None
+        self.entries.append(Entry(seat, text, reading))
+
+    def _plan_in(self, reading: Reading, seat: int, standing: Plan | None) -> Plan | None:
+        """What a message puts forward or says yes to. A part of an offer waits one turn for the rest of it."""
+        draft, self.drafts[seat] = self.drafts[seat], {}
+        if reading.offer or reading.unsure:
+            return reading.offer
+        if standing and reading.units.items() <= dict(zip(ITEMS, seen_from(seat, standing), strict=True)).items():
+            return standing if reading.accepts else None
+        units = draft | reading.units if reading.units else {}
+        plan = whole_plan(units, seat)
+        self.drafts[seat] = {} if plan else units
+        return plan
+
+
+def follow(turns: Iterable[tuple[str, str]]) -> Talk:
+    """The standing after these (agent, text) pairs."""
+    talk = Talk()
+    for agent, text in turns:
+        talk.add(AGENTS.index(agent), text)
+    return talk
