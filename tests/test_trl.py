@@ -16,6 +16,7 @@ import torch
 from trl import GRPOConfig
 
 import social_envs
+from social_envs.evaluation.training_report import read_info
 from social_envs.training.trl_adapter import TalkTrainer
 
 pytestmark = pytest.mark.filterwarnings("ignore:You are using `rollout_func`")
@@ -227,8 +228,11 @@ def test_settings_that_would_train_something_else_are_refused(tmp_path, args):
 
 def test_the_example_saves_an_agent_that_says_what_it_was_trained_on(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", ["trl_grpo.py", str(tiny.saved(tiny.model(), tmp_path / "tiny")), "1"])
+    start = tiny.saved(tiny.model(), tmp_path / "tiny")
+    earlier = {"format": 1, "settings": {}, "inputs": {}, "result": None, "trained_on": ["casino/1"]}
+    (start / "training.json").write_text(json.dumps(earlier))
+    monkeypatch.setattr(sys, "argv", ["trl_grpo.py", str(start), "1"])
     runpy.run_path(str(Path(__file__).parents[1] / "examples" / "trl_grpo.py"))
     assert "'mean'" in capsys.readouterr().out
-    trained_on = json.loads(Path("runs/trl/training.json").read_bytes())["trained_on"]
-    assert trained_on == [f"hico/{scenario.id}" for scenario in social_envs.scenarios("hico/bounded-quantity", "train")]
+    own = sorted(f"hico/{scenario.id}" for scenario in social_envs.scenarios("hico/bounded-quantity", "train"))
+    assert read_info(Path("runs/trl"))["trained_on"] == ["casino/1", *own]

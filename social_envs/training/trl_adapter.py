@@ -18,6 +18,7 @@ from social_envs.core.waiting import together, wait_for
 from social_envs.evaluation.episode import TaskKey, tested_roles
 from social_envs.evaluation.lineup import Spec, load_panel, load_player
 from social_envs.evaluation.settings import SELF, Pace, Sampling
+from social_envs.evaluation.training_report import FORMAT, INFO, read_info
 from social_envs.factory import check_player
 
 with needs_extra("trl", "Training with TRL"):
@@ -88,6 +89,8 @@ class TalkTrainer(GRPOTrainer):
         super().__init__(model, game_reward, args, prompts, rollout_func=self._roll_out, **trainer_options)
         self.aux_loss_enabled = False  # a router's balance isn't worked out from talks
         disable_dropout_in_model(self.model)  # or the loss would see another policy than the one that played
+        start = Path(self.model.name_or_path)
+        self._trained_on_before = read_info(start)["trained_on"] if start.name and (start / INFO).exists() else []
 
     @cached_property
     def policy(self) -> LocalModel:
@@ -102,9 +105,10 @@ class TalkTrainer(GRPOTrainer):
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         """The folder also says what was trained on, so that an evaluation on the same scenarios can warn."""
         super().save_model(output_dir, _internal_call)
-        trained_on = [f"{self.game.id.partition('/')[0]}/{scenario.id}" for scenario in self.game.scenarios]
-        note = json.dumps({"algorithm": "trl-grpo", "env": self.game.id, "trained_on": trained_on}, indent=2)
-        Path(str(output_dir or self.args.output_dir), "training.json").write_text(note, encoding="utf-8")
+        own = {f"{self.game.id.partition('/')[0]}/{scenario.id}" for scenario in self.game.scenarios}
+        info = {"format": FORMAT, "settings": {"method": "trl", "env": self.game.id}, "inputs": {}, "result": None}
+        text = json.dumps(info | {"trained_on": sorted({*own, *self._trained_on_before})}, indent=2)
+        Path(str(output_dir or self.args.output_dir), INFO).write_text(text, encoding="utf-8")
 
     def _roll_out(self, prompts: list[str], trainer: GRPOTrainer) -> dict[str, list[Any]]:
         """One row for each prompt, in order. TRL has repeated each prompt already, once for each of its group."""
