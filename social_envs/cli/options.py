@@ -10,7 +10,7 @@ from typer import Argument, Option
 from social_envs.agents import SPECS
 
 
-def _json_object(text: str) -> dict[str, Any]:
+def json_object(text: str) -> dict[str, Any]:
     try:
         if isinstance(value := json.loads(text), dict):
             return value
@@ -26,7 +26,7 @@ def _model_options(whose: str, prefix: str) -> tuple[Any, Any, Any]:
         Option(f"--{prefix}max-tokens", help="Token limit of a reply, reasoning included.", rich_help_panel=panel),
         Option(
             f"--{prefix}extra",
-            parser=_json_object,
+            parser=json_object,
             metavar="JSON",
             help="Further request fields.",
             rich_help_panel=panel,

@@ -68,7 +68,7 @@ def _flag(name: str, field: FieldInfo, panel: str | None) -> inspect.Parameter:
         help=field.description,
         rich_help_panel=panel,
         show_default=str(field.default) if isinstance(field.default, str | float) else False,
-        **({"parser": o._json_object, "metavar": "JSON"} if is_table else {}),  # type: ignore[arg-type]
+        **({"parser": o.json_object, "metavar": "JSON"} if is_table else {}),  # type: ignore[arg-type]
     )
     annotation = Annotated[Any if is_table else kind | None, option]  # type: ignore[valid-type]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

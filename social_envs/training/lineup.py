@@ -40,7 +40,8 @@ class Lineup:
         self.settings, self._specs = settings, {**dict(settings), **given}
         self._pace = Pace.of(concurrency=settings.batch, timeout=settings.timeout, attempts=settings.attempts)
         self._options = {name: getattr(settings, name) for name in ("scenarios", "resample", "max_turns")}
-        self.game = make_game(settings.env, split=settings.split, **self._options)
+        split = settings.split or ("all" if settings.scenarios else "train")
+        self.game = make_game(settings.env, split=split, **self._options)
         self._is_supervised = settings.method == "sft"
         self._is_offline = settings.method == "sotopia-rl" or bool(self._is_supervised and settings.episodes)
         self._is_judged = not self._is_offline and (not self._is_supervised or "success" in self.game.metrics)

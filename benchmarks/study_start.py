@@ -1,0 +1,88 @@
+"""The study's starting point: a small language model, trained from scratch on scripted talks until it half works."""
+
+import itertools
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import disguised
+import torch
+from small_model import make_small_model
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+import social_envs
+from social_envs.agents.engine.devices import pick_device
+from social_envs.agents.local import LocalModel
+from social_envs.agents.options import ModelOptions
+from social_envs.core.seeds import derive_seed
+
+GOOD_ENOUGH = 0.25  # dev success; the study asks for 20 to 40%
+MAX_TOKENS = 80
+TALKS_A_STEP, STEPS_A_CHECK, LR, RISING_STEPS = 32, 400, 1.5e-3, 200
+IGNORED = -100
+
+
+class Talks(IterableDataset):
+    """The scripted player's side of endless talks in disguise. All after the system message is predicted."""
+
+    def __init__(self, tokenizer, seed: int) -> None:
+        self.tokenizer, self.seed = tokenizer, seed
+
+    def __iter__(self) -> Iterator[dict[str, torch.Tensor]]:
+        worker, player = get_worker_info(), social_envs.agents.load("scripted")
+        envs = [social_envs.make_single(disguised.ID, role=role) for role in (0, 1)]
+        for number in itertools.count():
+            env, over = envs[number % 2], False
+            observation, _ = env.reset(seed=derive_seed(self.seed, worker.id if worker else 0, number))
+            while not over:
+                observation, _, over, _, info = env.step(player(observation))
+            if info["outcome"]["success"]:
+                ids = torch.tensor(self.tokenizer.apply_chat_template(observation["messages"])["input_ids"])
+                yield ids, ids.where((ids == self.tokenizer.eos_token_id).cumsum(0) > 0, IGNORED)
+
+
+def padded(talks: list) -> dict[str, torch.Tensor]:
+    ids, labels = zip(*talks, strict=True)
+    pad = torch.nn.utils.rnn.pad_sequence
+    return {"input_ids": pad(ids, batch_first=True), "labels": pad(labels, batch_first=True, padding_value=IGNORED)}
+
+
+def dev_success(policy: LocalModel) -> float:
+    with TemporaryDirectory() as out:
+        run = social_envs.evaluate("hico/all", policy, split="dev", repeats=2, resample=True, concurrency=192, out=out)
+    print({family: round(row["success"]["mean"], 2) for family, row in run["by_family"].items()}, flush=True)
+    return run["success"]["mean"]
+
+
+def make_start(folder: Path, good_enough: float = GOOD_ENOUGH) -> Path:
+    """Resumes from the last check. Adam's moments start anew then, so the learning rate rises again."""
+    log = folder / "checks.json"
+    checks = json.loads(log.read_text()) if log.exists() else []
+    if checks and checks[-1]["dev_success"] >= good_enough:
+        return folder
+    make_small_model(folder, [disguised.ID])
+    device, tokenizer = pick_device(), AutoTokenizer.from_pretrained(folder)
+    talks = Talks(tokenizer, seed=len(checks))
+    batches = iter(DataLoader(talks, TALKS_A_STEP, collate_fn=padded, num_workers=max(1, os.cpu_count() - 2)))
+    model = AutoModelForCausalLM.from_pretrained(folder).to(device)
+    policy = LocalModel.from_model(model, tokenizer, ModelOptions(max_tokens=MAX_TOKENS))
+    optimiser = torch.optim.AdamW(model.parameters(), LR, betas=(0.9, 0.98), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1 / RISING_STEPS, total_iters=RISING_STEPS)
+    while not checks or checks[-1]["dev_success"] < good_enough:
+        for batch in itertools.islice(batches, STEPS_A_CHECK):
+            with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
+                loss = model(**{name: ids.to(device) for name, ids in batch.items()}, use_cache=False).loss
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
+        seen = (len(checks) + 1) * STEPS_A_CHECK * TALKS_A_STEP
+        checks.append({"talks": seen, "loss": loss.item(), "dev_success": dev_success(policy)})
+        model.save_pretrained(folder)
+        log.write_text(json.dumps(checks))
+        print(checks[-1], flush=True)
+    return folder
