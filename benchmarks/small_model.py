@@ -16,7 +16,7 @@ CHAT_TEMPLATE = (
     "{% for m in messages %}<|{{ m.role }}|>{{ m.content }}<|end|>{% endfor %}"
     "{% if add_generation_prompt %}<|assistant|>{% endif %}"
 )
-HEAD_SIZE = 32
+HEAD_SIZE = 64
 
 
 def scripted_texts(id: str, talks: int) -> Iterator[str]:
