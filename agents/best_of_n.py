@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+from social_envs.agents import spec_of
 from social_envs.agents.fingerprints import digest, fingerprint
 from social_envs.agents.keys import without_keys
 from social_envs.agents.options import LoadedModel, ModelOptions
@@ -26,8 +27,8 @@ class BestOfN(LoadedModel):
             raise UsageError(f"The policy must be a callable, not {type(policy).__name__}. Load it with agents.load.")
         self.policy, self.reward_model, self.n = policy, scorer_of(reward_model), n
         self.options = policy.options if isinstance(policy, LoadedModel) else ModelOptions()
-        scorer = self.reward_model
-        self.spec = f"best-of-{n}:{scorer.path if isinstance(scorer, RewardModel) else 'callable'}:{name_of(policy)}"
+        folder = self.reward_model.path if isinstance(self.reward_model, RewardModel) else "callable"
+        self.spec = f"best-of-{n}:{folder}:{name_of(spec_of(policy))}"
 
     def fingerprint(self) -> str:
         scorer = self.reward_model

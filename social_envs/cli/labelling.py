@@ -14,7 +14,8 @@ from social_envs.credit.attribution import ATTRIBUTIONS, DECAY, Attribution
 from social_envs.evaluation.settings import CONCURRENCY
 from social_envs.training import reward_model as training
 
-_MODEL, _VERIFIED = "The labeller, or the policy that is probed", "Verified credit"
+_VERIFIED = "Verified credit"
+_temperature, _max_tokens, _extra = o._model_options("labeller", "")
 
 
 def label(
@@ -30,9 +31,9 @@ def label(
         Option(metavar="SPEC", help="Who is probed. By default, the run's agent.", rich_help_panel=_VERIFIED),
     ] = None,
     decay: Annotated[float, Option(help="Of later rewards, for each turn.", rich_help_panel=_VERIFIED)] = DECAY,
-    temperature: Annotated[float | None, Option(help="Sampling temperature.", rich_help_panel=_MODEL)] = None,
-    max_tokens: Annotated[int | None, Option(help="Token limit of a reply.", rich_help_panel=_MODEL)] = None,
-    extra: o.Extra = None,
+    temperature: Annotated[float | None, _temperature] = None,
+    max_tokens: Annotated[int | None, _max_tokens] = None,
+    extra: Annotated[Any, _extra] = None,
     concurrency: o.Concurrency = CONCURRENCY,
     timeout: o.Timeout = ModelOptions.timeout,
     attempts: o.Attempts = ModelOptions.attempts,

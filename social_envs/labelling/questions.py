@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 from social_envs.core.errors import JudgeError
 from social_envs.core.game import Game, PairedGame
 from social_envs.core.policy import Policy
+from social_envs.core.speech import RECORD_LIMIT, make_turn
+from social_envs.core.state import AGENTS
 from social_envs.core.waiting import together
-from social_envs.credit import attribution, paired_credit
+from social_envs.credit import Probe, attribution, paired_credit, redistribute
 from social_envs.credit.attribution import Attribution
 from social_envs.judges.labellers import Labeller, Mark
 from social_envs.labelling.rubrics import Rubric
 from social_envs.labelling.store import RowKey
 from social_envs.labelling.talks import Talk
-from social_envs.wrappers.probes import probe_talk
+from social_envs.wrappers.probes import Probed, probe_talk
 
 Cell = tuple[RowKey, str]  # an utterance and a dimension
 
@@ -104,12 +106,25 @@ class Probing:
         if len(talks) == 1:  # to shut the gate would hold our outage against the player
             raise JudgeError("The episode in the twin world is unscored. Resume the run first.")
         probed = await together(probe_talk(self.game, talk.state, talk.agent, self.policy) for talk in talks)
+        probes = [[each.probe for each in own] for own in probed]
+        backed = [self._backed(talk, own) for talk, own in zip(talks, probed, strict=True)]
         labels = []
-        for talk, own, other in zip(talks, probed, reversed(probed), strict=True):
-            credit = paired_credit([each.probe for each in own], [each.probe for each in other])
+        for side, talk in enumerate(talks):
             reward = self.game.rewards(talk.outcome)[talk.agent]
+            credit, settled = (paired_credit(pair[side], pair[1 - side]) for pair in (probes, backed))
             values = attribution.verified([turn.potential for turn in credit], reward, self.decay)
-            for t, (each, turn) in enumerate(zip(own, credit, strict=True)):
-                why = json.dumps({"probe": each.answer, "matrix": turn.matrix, "gate": turn.gate})
+            values["settled"] = redistribute([turn.potential for turn in settled], reward)[:-1]
+            for t, turn in enumerate(credit):
+                why = json.dumps({"probe": probed[side][t].answer, "matrix": turn.matrix, "gate": turn.gate})
                 labels += [Label(values[name][t], turn.potential, why) for name in self.rubric.dimensions]
         return labels
+
+    def _backed(self, talk: Talk, probed: list[Probed]) -> list[Probe]:
+        """The probes, where a plan that the talk so far doesn't support counts as no plan: it is a guess."""
+        recorders, probes = [agent for agent in AGENTS if talk.state.briefs[agent].record_request], []
+        for (_, answer, probe), end in zip(probed, [*talk.turns[1:], None], strict=False):
+            records = tuple(make_turn(agent, answer, RECORD_LIMIT) for agent in recorders)
+            ended = self.game.score(talk.state._replace(turns=talk.state.turns[:end], records=records))
+            guessed = any(violation["kind"] == "unsupported_record" for violation in ended.get("violations", ()))
+            probes.append(probe._replace(right=(False, False), well_formed=False) if guessed else probe)
+        return probes

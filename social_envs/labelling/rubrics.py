@@ -69,7 +69,9 @@ RUBRICS = {
     "verified": Rubric(
         kind="verified",
         dimensions=_described(
-            **{"step": "the turn's step in potential", "return": "that step, and the later rewards with decay"}
+            step="the turn's step in potential",
+            settled="the same, where only a plan that the talk supports counts",
+            **{"return": "the step, and the later rewards with decay"},
         ),
     ),
 }

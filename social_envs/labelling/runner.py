@@ -99,7 +99,8 @@ def label(
 def _judged(
     read: Source, rubric: Rubric, spec: Spec | None, variant: Attribution, online: bool, options: Sampling, pace: Pace
 ) -> Method:
-    groups, settings = [[talk] for talk in read.talks], {"attribution": variant, "online": online}
+    groups = [[talk] for talk in read.talks]
+    settings: dict[str, Any] = {"attribution": variant, "online": online}
     shares_out = rubric.kind == "attribution" and not online
     for name in rubric.dimensions if shares_out else ():
         if all(talk.score(name) is None for talk in read.talks):
@@ -150,8 +151,12 @@ def _complete(
 ) -> list[Row]:
     """The rows of the method's talks. Each answer is saved as it comes."""
     done, current = count(1), set[RowKey]()
+    turns = {(talk.episode, talk.agent): talk.turns for talks in method.groups for talk in talks}
 
     with labels.writing(info) as (stored, save):
+        for episode, agent, turn in list(stored):
+            if turn not in turns.get((episode, agent), [turn]):  # the talk was played anew, and is shorter now
+                del stored[episode, agent, turn]
 
         async def work(talks: list[Talk]) -> None:
             rows = {row.key: row for row in _unlabelled(env, talks, info.weights)}

@@ -13,7 +13,7 @@ from social_envs.core.policy import Observation
 from social_envs.core.registry import make_game
 from social_envs.core.state import AGENTS, Move, State
 from social_envs.core.view import observe
-from social_envs.evaluation.episode import TaskKey, finished_state
+from social_envs.evaluation.episode import TaskKey, finished_state, key_of
 from social_envs.evaluation.settings import Settings
 from social_envs.evaluation.store import RunFolder
 from social_envs.evaluation.summary import is_scored
@@ -76,7 +76,7 @@ def _run(folder: RunFolder) -> Source:
         if not (episode["outcome"] and is_scored(episode, run.judging)):
             unscored += 1
             continue
-        key = TaskKey(episode["scenario"], episode["world"], episode["role"], episode["repeat"])
+        key = key_of(episode)
         state, split = finished_state(game, episode), _split(game, key.scenario, episode["task"])
         twin = _name(key._replace(world=1 - key.world))
         talks.append(Talk(_name(key), AGENTS[key.role], state, episode["outcome"], key.scenario, split, twin))

@@ -1,6 +1,7 @@
 """Build a reward model's network, and fit it to the examples by mean squared error."""
 
 import math
+import pathlib
 from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any, cast
@@ -25,6 +26,8 @@ _START, _ONE, _OTHER = (5, 6, 7), (8, 9), (10, 11, 12)  # token ids that every v
 
 def build(name: str, dimensions: int, max_tokens: int | None, lora: int | None, device: str | None) -> RewardNetwork:
     where = pick_device(device)
+    if (folder := pathlib.Path(name).expanduser()).is_dir():
+        name = str(folder.resolve())  # an adapter names its base, and may be loaded from anywhere
     backbone, tokenizer = load_backbone(name, where, torch.float32)
     if hasattr(backbone, "peft_config"):
         raise UsageError(f"{name} is an adapter. Name a whole model, such as its base.")
@@ -33,10 +36,11 @@ def build(name: str, dimensions: int, max_tokens: int | None, lora: int | None, 
     if max_tokens and max_tokens > limit:
         raise UsageError(f"max_tokens is {max_tokens}, but {name} reads {limit} at most. Lower it, or leave it out.")
     network = RewardNetwork(
-        backbone, Formatter(tokenizer, max_tokens or min(limit, LONGEST_INPUT)), dimensions, False, False
+        backbone, Formatter(tokenizer, max_tokens or int(min(limit, LONGEST_INPUT))), dimensions, False, False
     )
     network.causal = _is_causal(network)
     network.packed = _can_be_packed(network)
+    backbone.get_input_embeddings().requires_grad_(False)  # a third of a small model, and the labels see few words
     if lora:
         from peft import LoraConfig, get_peft_model
 
@@ -115,7 +119,7 @@ def _can_be_packed(network: RewardNetwork) -> bool:
     def last(*paths: Path) -> torch.Tensor:
         return network.states(lines_of(paths, network.packed))[0, -len(_OTHER) :]
 
-    far = (_ONE * (network.formatter.max_tokens // 8),)  # beyond a sliding window, and what relative positions resolve
+    far = (_ONE * (network.formatter.max_tokens // 8),)  # another candidate, which must make no difference
     plain = last((_START + _OTHER,))
     network.packed = True
     try:
