@@ -35,12 +35,12 @@ class Formatter:
         history = [self._segment(_SPEAKERS[m["role"]] + m["content"]) for m in messages if m["role"] != "system"]
         said = self._segment(_SPEAKERS["assistant"] + (visible_text(utterance) or OWN_SILENCE))
 
-        # The utterance's room is set aside in steps, so that candidates of like length get the same context.
-        step = self.max_tokens // 8
-        said = _shortened(said, 2 * step)
-        room = self.max_tokens - (step if len(said) <= step else 2 * step)
-        brief = _shortened(self._opening + self._segment(system), room - step)
-        room -= len(brief)
+        brief = _shortened(self._opening + self._segment(system), self.max_tokens * 3 // 4)
+        room = self.max_tokens - len(brief)
+        # An utterance gets one of two allowances, so that candidates of like length have the same context.
+        short, long = self.max_tokens // 8, min(self.max_tokens // 4, room * 3 // 4)
+        said = _shortened(said, long)
+        room -= short if len(said) <= short else long
         kept = [_shortened(message, room) for message in history[-1:]]
         for message in reversed(history[:-1]):
             if sum(map(len, kept)) + len(message) > room:
@@ -98,6 +98,6 @@ def _first_of(*tokens: int | None) -> Segment:
 
 
 def _shortened(segment: Segment, size: int) -> Segment:
-    """It loses its middle: the start says who speaks, and the end holds a brief's goal or a message's point."""
-    start = size // 4
+    """Most of what is kept is its end: the start says who speaks; the end holds a goal, or a message's point."""
+    start = size // 16
     return segment if len(segment) <= size else segment[:start] + segment[len(segment) - (size - start) :]

@@ -207,19 +207,8 @@ def test_wrong_use_names_the_way_out(few, trained, tmp_path):
 @pytest.mark.slow
 def test_the_command_trains_distilbert_which_keeps_every_sotopia_goal(tmp_path):
     labels = rated(tmp_path / "run", repeats=2)
-    status, printed = cli(
-        "train",
-        "reward-model",
-        labels.path,
-        "--out",
-        tmp_path / "out",
-        "--epochs",
-        2,
-        "--batch-size",
-        1,
-        "--holdout",
-        0.5,
-    )
+    options = "--epochs", 2, "--batch-size", 1, "--holdout", 0.5
+    status, printed = cli("train", "reward-model", labels.path, "--out", tmp_path / "out", *options)
     assert status == 0 and "Rank correlation" in printed
     asking = json.loads((tmp_path / "out/reward_model.json").read_text())["report"]["dimensions"]["knowledge"]
     assert asking["mse"] < asking["baseline_mse"] and asking["auc"] > 0.9
@@ -232,4 +221,4 @@ def test_the_command_trains_distilbert_which_keeps_every_sotopia_goal(tmp_path):
         for agent in ("player_0", "player_1"):
             observation = observe(game.start(0, scenario.id), agent)
             goal = formatter.tokenizer.encode(json.loads(observation["facts"])["goal"], add_special_tokens=False)
-            assert str(goal)[1:-1] in str(formatter.path(observation, "Hello.")[0]), scenario.id
+            assert str(goal)[1:-1] in str(formatter.path(observation, "Hello. " * 99)[0]), scenario.id
