@@ -2,7 +2,7 @@
 
 python benchmarks/casino.py SOURCE_FOLDER [--splits train dev test]
 
---splits chooses where the reader is measured. Leave test out while you work on it.
+Pass --splits train dev while you work on the reader. The test file then stays unopened, and no baseline is run.
 """
 
 import argparse
@@ -128,22 +128,7 @@ def baseline_row(name, agent, partner="scripted:reticent"):
     return name, *(f"{100 * run[rate]['mean']:.1f}" for rate in RATES), *points, seats, f"{run['reward']['mean']:.2f}"
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("source", type=Path)
-    parser.add_argument("--splits", nargs="+", choices=SPLITS, default=SPLITS)
-    arguments = parser.parse_args()
-    corpus = {split: read_corpus(arguments.source, split) for split in SPLITS}
-    everyone = [dialogue for dialogues in corpus.values() for dialogue in dialogues]
-    table(
-        "split | points as recorded | deals | walk-aways | Pareto-optimal deals | Nash, all | Nash, deals only",
-        (replay_row(*part) for part in {"all": everyone, **corpus}.items()),
-    )
-    table(
-        "split | matches the deal | with rejected submissions | offers read | name all items | of those, read | "
-        "priorities true",
-        (reader_row(split, corpus[split]) for split in arguments.splits),
-    )
+def baseline_rows(test_dialogues):
     agents = [
         ("`scripted`", "scripted"),
         ("`scripted`, with itself", "scripted", "self"),
@@ -153,8 +138,28 @@ if __name__ == "__main__":
         ("the best constant plan", Constant(best_constant_share())),
         *((f"`{spec}`", spec) for spec in ("parrot", "random", "silent")),
     ]
+    return [human_row(test_dialogues), *(baseline_row(*agent) for agent in agents)]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", type=Path)
+    parser.add_argument("--splits", nargs="+", choices=SPLITS, default=SPLITS)
+    arguments = parser.parse_args()
+    corpus = {split: read_corpus(arguments.source, split) for split in arguments.splits}
+    everyone = [dialogue for dialogues in corpus.values() for dialogue in dialogues]
     table(
-        "agent | success | agreement | Nash surplus | Pareto-optimal | own points | partner's | "
-        "success as seeker / holder | reward",
-        [human_row(corpus["test"]), *(baseline_row(*agent) for agent in agents)],
+        "split | points as recorded | deals | walk-aways | Pareto-optimal deals | Nash, all | Nash, deals only",
+        (replay_row(*part) for part in {"all": everyone, **corpus}.items()),
     )
+    table(
+        "split | matches the deal | with rejected submissions | offers read | name all items | of those, read | "
+        "priorities true",
+        (reader_row(*part) for part in corpus.items()),
+    )
+    if "test" in corpus:
+        table(
+            "agent | success | agreement | Nash surplus | Pareto-optimal | own points | partner's | "
+            "success as seeker / holder | reward",
+            baseline_rows(corpus["test"]),
+        )
