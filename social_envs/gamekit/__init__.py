@@ -1,0 +1,1 @@
+"""What several games share, and the core needn't know. A game may use any part of it, or none."""
