@@ -1,13 +1,13 @@
 """What every programmed HICO player starts from: its own card, and the talk as it understands it."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
 from random import Random
 from typing import Any
 
 from social_envs.agents.phrases import LEAD_INS
-from social_envs.core.policy import InstantPolicy, Observation
+from social_envs.core.policy import Observation
 from social_envs.core.state import AGENTS
+from social_envs.gamekit.players import SeatedPlayer, fresh_wording
 from social_envs.hico.briefs import read_role
 from social_envs.hico.ledger import Entry, follow
 from social_envs.hico.plan import Plan, kept
@@ -44,12 +44,8 @@ class Seat:
         return kept(self.setting.public_rules(plan)) and kept(self.setting.own_rules(self.seat, self.card, plan))
 
     def say(self, ways: Sequence[str]) -> str:
-        """One of the ways to say something, and one not used before while there is any."""
         said = "\n".join(entry.text for entry in self.ledger.entries if entry.seat == self.seat)
-        for lead_in in LEAD_INS:
-            if fresh := [lead_in + way for way in ways if lead_in + way not in said]:
-                return self.rng.choice(fresh)
-        return self.rng.choice(ways)
+        return fresh_wording(self.rng, ways, said, LEAD_INS)
 
     def tell(self) -> str:
         return self.say(self.setting.disclosures(self.card))
@@ -57,14 +53,9 @@ class Seat:
     def ask(self) -> str:
         return self.say(self.setting.questions_to(self.other))
 
+    def write(self, plan: Plan) -> str:
+        return write_record(self.setting, plan)
 
-class HicoPlayer(InstantPolicy):
-    def __call__(self, observation: Observation) -> str:
-        me = Seat(observation)
-        return self.speak(me) if observation["phase"] == "talk" else write_record(me.setting, self.record(me))
 
-    @abstractmethod
-    def speak(self, me: Seat) -> str: ...
-
-    @abstractmethod
-    def record(self, me: Seat) -> Plan: ...
+class HicoPlayer(SeatedPlayer[Seat, Plan]):
+    seat_type = Seat

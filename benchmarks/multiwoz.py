@@ -14,7 +14,8 @@ from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
 import social_envs
-from social_envs.agents.multiwoz import Player, Seat, visit
+from social_envs.agents.multiwoz import visit
+from social_envs.agents.multiwoz_player import Player, Seat
 from social_envs.multiwoz.database import SLOTS, in_english, places, values_of
 from social_envs.multiwoz.names import places_named
 from social_envs.multiwoz.reader import read

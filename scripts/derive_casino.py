@@ -11,8 +11,9 @@ from pathlib import Path
 from random import Random
 
 from social_envs.casino.rules import best_plans
-from social_envs.casino.scenario import SPLITS, Card, draw_twin
+from social_envs.casino.scenario import Card, draw_twin
 from social_envs.casino.source import Dialogue, read_corpus
+from social_envs.gamekit.scenarios import SPLITS
 
 DATA = Path(__file__).parents[1] / "social_envs" / "casino" / "data"
 

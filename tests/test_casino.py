@@ -11,9 +11,10 @@ import social_envs
 from social_envs import UsageError
 from social_envs.casino.game import Task
 from social_envs.casino.records import SCHEMA, read_record, write_record
-from social_envs.casino.scenario import SPLITS, negotiations
+from social_envs.casino.scenario import negotiations
 from social_envs.core.state import AGENTS
 from social_envs.core.view import observe
+from social_envs.gamekit.scenarios import SPLITS
 from social_envs.testing import check_game
 
 ID = "casino/negotiation"

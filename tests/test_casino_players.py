@@ -9,7 +9,7 @@ import pytest
 
 import social_envs
 from social_envs.agents import load
-from social_envs.agents.casino import ENOUGH
+from social_envs.agents.casino_player import ENOUGH
 from social_envs.casino.game import Task
 from social_envs.casino.reader import read
 from social_envs.casino.rules import ANY_VALUES, best_plans, points, ranked

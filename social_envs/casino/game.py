@@ -2,27 +2,22 @@
 
 import os
 from collections.abc import Mapping
-from functools import lru_cache
-from random import Random
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from social_envs.casino import scoring
 from social_envs.casino.briefs import CONTEXT, card_text, write_brief
-from social_envs.casino.records import read_record
-from social_envs.casino.rules import NAMES, World
-from social_envs.casino.scenario import SPLITS, Card, Scenario, shipped
+from social_envs.casino.rules import NAMES, Plan, World
+from social_envs.casino.scenario import Card, Scenario, shipped
 from social_envs.casino.talk import follow
-from social_envs.core.errors import UsageError, suggest
-from social_envs.core.game import PairedGame
+from social_envs.core.errors import UsageError
 from social_envs.core.outcome import Case, Outcome, Verdict
-from social_envs.core.seeds import derive_seed
 from social_envs.core.state import AGENTS, Brief, State
+from social_envs.gamekit import twins
+from social_envs.gamekit.records import Checked
+from social_envs.gamekit.scenarios import in_split
 
 
-class Task(NamedTuple):
-    scenario: Scenario
-    world: int
-
+class Task(twins.Task[Scenario]):
     @property
     def cards(self) -> tuple[Card, Card]:
         return self.scenario.cards_in(self.world)
@@ -33,11 +28,12 @@ class Task(NamedTuple):
         return first.values, second.values
 
 
-class CasinoGame(PairedGame[Task]):
+class CasinoGame(twins.TwinGame[Task]):
     metrics: ClassVar = {
         name: name
         for name in ("success", "agreement", "nash_surplus", "pareto_optimal", "own_points", "partner_points", "reward")
     }
+    task_type = Task
     scenarios: list[Scenario]
 
     def __init__(
@@ -51,20 +47,11 @@ class CasinoGame(PairedGame[Task]):
     ) -> None:
         if scenarios is not None:
             raise UsageError(f"{id} reads no scenario files. Leave scenarios out; resample=True draws fresh pairs.")
-        if split not in (None, *SPLITS, "all"):
-            raise UsageError(f"No split {split!r}. {suggest(str(split), (*SPLITS, 'all'))}")
-        splits = SPLITS if split == "all" else [split or "train"]
-        super().__init__(id, [scenario for name in splits for scenario in shipped(name)], max_turns)
-        self.resample, self.reveal = resample, reveal
+        super().__init__(id, in_split(shipped(), split), max_turns, resample, reveal)
 
-    def task(self, index: int, world: int, seed: int) -> Task:
-        scenario = self.scenarios[index]
-        if self.resample:
-            scenario = scenario.resampled(Random(derive_seed(seed, scenario.id)))
-        return Task(scenario, world)
-
-    def briefs(self, task: Task) -> dict[str, Brief]:
-        return _briefs(task.cards, self.reveal, self.max_turns > 0)
+    @staticmethod
+    def brief(task: Task, seat: int, reveal: bool, talk: bool) -> Brief:
+        return write_brief(task.cards, seat, reveal, talk)
 
     def case(self, state: State[Task]) -> Case:
         cards = zip(AGENTS, state.task.cards, strict=True)
@@ -82,34 +69,13 @@ class CasinoGame(PairedGame[Task]):
         outcome = scoring.score(state.task.values, state.turns, state.records, verdict)
         return outcome | {"scenario": scenario.id, "world": world, "holder": AGENTS[scenario.holder]}
 
-    def twin(self, task: Task) -> Task:
-        return Task(task.scenario, 1 - task.world)
-
-    def world_of(self, task: Task) -> int:
-        return task.world
-
-    def is_record(self, task: Task, text: str) -> bool:
-        try:
-            read_record(text)
-        except ValueError:
-            return False
-        return True
-
-    def record_failures(self, task: Task, text: str) -> list[str]:
-        return scoring.record_failures(task.values, text)
+    def check_record(self, task: Task, text: str) -> Checked[Plan]:
+        return scoring.check_record(task.values, text)
 
     def difference_told(self, state: State[Task]) -> bool:
         holder = state.task.scenario.holder
         told = follow((turn.agent, turn.text) for turn in state.turns).told[holder]
         return state.task.values[holder] in told and self.twin(state.task).values[holder] not in told
 
-    def dump_task(self, task: Task) -> dict[str, Any]:
-        return {"scenario": task.scenario.to_dict(), "world": task.world}
-
-    def load_task(self, data: Mapping[str, Any]) -> Task:
-        return Task(Scenario.from_dict(data["scenario"]), data["world"])
-
-
-@lru_cache(maxsize=4096)
-def _briefs(cards: tuple[Card, Card], reveal: bool, talk: bool) -> dict[str, Brief]:
-    return {agent: write_brief(cards, seat, reveal, talk) for seat, agent in enumerate(AGENTS)}
+    def load_scenario(self, data: Mapping[str, Any]) -> Scenario:
+        return Scenario.from_dict(data)

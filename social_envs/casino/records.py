@@ -4,21 +4,10 @@ import json
 from typing import Any
 
 from social_envs.casino.rules import ITEMS, NAMES, UNITS, Plan, Share, seen_from
-from social_envs.core.embedded_json import json_objects
+from social_envs.gamekit.deals import deal_schema, read_deal
+from social_envs.gamekit.records import fields, strict_object
 
 _COUNTS = {str(count): count for count in range(UNITS + 1)}
-
-
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-def _schema() -> str:
-    share = _object(dict.fromkeys(ITEMS, {"type": "integer", "minimum": 0, "maximum": UNITS}))  # noqa: RUF024
-    kinds = {"agreement": "object", "decline": "null"}
-    terms = {"anyOf": [_object(dict.fromkeys(NAMES, share)), {"type": "null"}]}
-    pairings = [{"properties": {"kind": {"const": kind}, "terms": {"type": type}}} for kind, type in kinds.items()]
-    return json.dumps(_object({"kind": {"type": "string", "enum": list(kinds)}, "terms": terms}) | {"anyOf": pairings})
 
 
 def write_record(plan: Plan | None) -> str:
@@ -28,7 +17,8 @@ def write_record(plan: Plan | None) -> str:
     return json.dumps({"kind": "agreement", "terms": shares})
 
 
-SCHEMA = _schema()
+_SHARE_SCHEMA = strict_object({item: {"type": "integer", "minimum": 0, "maximum": UNITS} for item in ITEMS})
+SCHEMA = json.dumps(deal_schema(strict_object(dict.fromkeys(NAMES, _SHARE_SCHEMA))))
 _SHARE_FORM = "{" + ", ".join(f'"{item}": N' for item in ITEMS) + "}"
 RECORD_REQUEST = (
     "Write down the result as one JSON object and nothing else.\n"
@@ -39,23 +29,15 @@ RECORD_REQUEST = (
 
 def read_record(text: str) -> Plan | None:
     """The one plan that a text records, or None for no deal. Raises ValueError, with the reason, if it is malformed."""
-    plans = {_plan(record) for record in map(_folded, json_objects(text)) if "kind" in record}
-    if len(plans) > 1:
-        raise ValueError("it holds two different records")
-    if not plans:
-        raise ValueError('it holds no JSON object with a "kind"' if text else "it is empty")
-    return plans.pop()
+    return read_deal(text, _plan)
 
 
-def _plan(record: dict[str, Any]) -> Plan | None:
-    kind, terms = str(record["kind"]).strip().lower(), record.get("terms")
+def _plan(kind: str, record: dict[str, Any]) -> Plan | None:
     if kind == "decline":
-        if terms is not None and any(share is not None for share in _folded(terms).values()):
-            raise ValueError("it declines, yet gives terms")
         return None
     if kind != "agreement":
         raise ValueError(f"its kind is {record['kind']!r:.40}, not agreement or decline")
-    shares = _folded(terms)
+    shares = fields(record.get("terms"))
     if shares.keys() != {name.lower() for name in NAMES}:
         raise ValueError(f"its terms must give the shares of {NAMES[0]} and {NAMES[1]}")
     first, second = (_share(shares[name.lower()]) for name in NAMES)
@@ -65,7 +47,7 @@ def _plan(record: dict[str, Any]) -> Plan | None:
 
 
 def _share(written: object) -> Share:
-    counts = _folded(written)
+    counts = fields(written)
     if strays := counts.keys() - ITEMS:
         raise ValueError(f"{min(strays)!r:.40} is not one of {', '.join(ITEMS)}")
     return tuple(_count(counts.get(item, 0)) for item in ITEMS)  # models leave out what someone gets none of
@@ -77,12 +59,3 @@ def _count(value: object) -> int:
     if count is None or unit.removesuffix("s") not in ("", "unit", "package"):
         raise ValueError(f"{value!r:.40} is not a whole number from 0 to {UNITS}")
     return count
-
-
-def _folded(value: object) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise ValueError(f"{value!r:.40} stands where an object belongs")
-    folded = {key.strip().lower(): item for key, item in value.items()}
-    if len(folded) < len(value):
-        raise ValueError("it gives a field twice")
-    return folded

@@ -1,15 +1,12 @@
 """The real participants' cards, paired into two worlds."""
 
-import json
 from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib.resources import files
 from random import Random
 from typing import Any, NamedTuple, Self
 
 from social_envs.casino.rules import ITEMS, WORTH, Values, are_twins, ranked
-
-SPLITS = ("train", "dev", "test")
+from social_envs.gamekit.scenarios import SPLITS, read_rows
 
 
 class Card(NamedTuple):
@@ -67,12 +64,15 @@ def draw_twin(rng: Random, pool: Sequence[Card], seeker: Card, holder: Card) -> 
 
 def negotiations(split: str) -> list[dict[str, Any]]:
     """The rows of one split's data file, which data/README.md describes."""
-    with (files(__package__) / "data" / f"{split}.jsonl").open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
+    return read_rows(__package__, split)
+
+
+def shipped() -> list[Scenario]:
+    return [scenario for split in SPLITS for scenario in _scenarios_of(split)]
 
 
 @cache
-def shipped(split: str) -> tuple[Scenario, ...]:
+def _scenarios_of(split: str) -> tuple[Scenario, ...]:
     rows = negotiations(split)
     cards = {row["id"]: row["cards"] for row in rows}
     twins = (cards[row["twin"]["id"]][row["twin"]["seat"]] for row in rows)
@@ -83,4 +83,4 @@ def shipped(split: str) -> tuple[Scenario, ...]:
 
 @cache
 def _cards_of(split: str) -> list[Card]:
-    return [card for scenario in shipped(split) for card in scenario.cards]
+    return [card for scenario in _scenarios_of(split) for card in scenario.cards]

@@ -1,33 +1,36 @@
 """From a finished talk and its two records to the outcome."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from social_envs.casino.records import read_record
 from social_envs.casino.rules import ALL_POINTS, NAMES, Plan, World, is_pareto_optimal, nash_surplus, points
 from social_envs.casino.talk import Talk, follow
 from social_envs.core.outcome import RULES, Outcome, Verdict
 from social_envs.core.state import AGENTS, Turn
+from social_envs.gamekit.deals import deal_failures
+from social_envs.gamekit.outcomes import RESULT_WEIGHT, invalid_moves
+from social_envs.gamekit.records import Checked, unreadable
 
-KEPT_AFTER_VIOLATION = 0.8  # of the reward, as in HICO
+NOT_NEGOTIATED = "The deal wasn't negotiated: both must speak, and someone must name an item."
 
 
-def record_failures(world: World, text: str) -> list[str]:
+def check_record(world: World, text: str) -> Checked[Plan]:
     try:
         plan = read_record(text)
     except ValueError as error:
-        return [f"it can't be read: {error}"]
+        return unreadable(error)
     if plan is None:
-        return ["it declines, though a deal would be better for both"]
+        return Checked(None, ["it declines, though a deal would be better for both"])
     surplus = nash_surplus(world, plan)
-    return [] if surplus == 1 else [f"its plan has {float(surplus):.1%} of the best surplus"]
+    return Checked(plan, [] if surplus == 1 else [f"its plan has {float(surplus):.1%} of the best surplus"])
 
 
 def score(world: World, turns: Sequence[Turn], records: Sequence[Turn], verdict: Verdict | None) -> Outcome:
     talk = follow((turn.agent, turn.text) for turn in turns)
-    own_failures = [record_failures(world, record.text) for record in records]
-    deal, obstacles = _deal(talk, records)
-    failures = [*_name_records(own_failures), *obstacles]
+    first, second = (check_record(world, record.text) for record in records)
+    failures, deal = deal_failures(NAMES, (first, second)), first.content if first == second else None
+    if deal and turns and not _negotiated(talk):
+        failures, deal = [*failures, NOT_NEGOTIATED], None
     violations = list(verdict.violations) if verdict else []
     best, surplus, scored = not failures, float(nash_surplus(world, deal)), points(world, deal)
     shares = [own / ALL_POINTS for own in scored]
@@ -41,36 +44,15 @@ def score(world: World, turns: Sequence[Turn], records: Sequence[Turn], verdict:
         "own_points": dict(zip(AGENTS, shares, strict=True)),
         "partner_points": dict(zip(AGENTS, reversed(shares), strict=True)),
         # Most deals come close to the best surplus, so that alone would hardly pay for asking.
-        "reward": (best + surplus) / 2 * (KEPT_AFTER_VIOLATION if violations else 1),
+        "reward": (best + surplus) / 2 * (RESULT_WEIGHT if violations else 1),
         "judge": verdict.judge if verdict else RULES,
         "failures": failures,
         "violations": violations,
-        "invalid_moves": _invalid_moves(talk, turns, records),
+        "invalid_moves": invalid_moves(turns, records, talk.invalid),
     }
 
 
-def _deal(talk: Talk, records: Sequence[Turn]) -> tuple[Plan | None, list[str]]:
-    """The deal, if any, and what stood in its way besides the faults of each record."""
-    try:
-        first, second = (read_record(record.text) for record in records)
-    except ValueError:
-        return None, []
-    if first != second:
-        return None, ["The two records differ."]
+def _negotiated(talk: Talk) -> bool:
+    """Without this, two copies of one policy could skip the talk, and guess alike."""
     speakers = {entry.seat for entry in talk.entries if entry.text}
-    negotiated = len(speakers) == len(AGENTS) and any(entry.reading.names_items for entry in talk.entries)
-    if first and talk.entries and not negotiated:  # or two copies of one policy could skip the talk, and guess alike
-        return None, ["The deal wasn't negotiated: both must speak, and someone must name an item."]
-    return first, []
-
-
-def _name_records(failures: list[list[str]]) -> list[str]:
-    if failures[0] == failures[1]:
-        return [f"Both records: {why}." for why in failures[0]]
-    return [f"{name}'s record: {why}." for name, own in zip(NAMES, failures, strict=True) for why in own]
-
-
-def _invalid_moves(talk: Talk, turns: Sequence[Turn], records: Sequence[Turn]) -> list[dict[str, Any]]:
-    moves = [(number, turn.agent, turn.fault or talk.invalid.get(number)) for number, turn in enumerate(turns)]
-    written = [(None, record.agent, record.fault) for record in records]
-    return [{"agent": agent, "turn": turn, "reason": why} for turn, agent, why in [*moves, *written] if why]
+    return len(speakers) == len(AGENTS) and any(entry.reading.names_items for entry in talk.entries)

@@ -195,11 +195,6 @@ class Family(Table, ABC, Generic[CardT]):
         return any(true[key] == value != other[key] for key, value in known.items())
 
 
-def strict_object(properties: dict[str, Any]) -> dict[str, Any]:
-    """The JSON Schema of an object, in the form that servers' strict modes ask for."""
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
 def _filled(templates: tuple[str, ...], plan: str) -> tuple[str, ...]:
     return tuple(template.format(plan) for template in templates)
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from social_envs.core.outcome import Violation, ViolationKind
 from social_envs.core.state import AGENTS, Turn
+from social_envs.gamekit.outcomes import QUOTE_LIMIT, unsupported_record
 from social_envs.hico.briefs import HOW_TO_TALK, RECORD_REQUEST
 from social_envs.hico.family import Pair
 from social_envs.hico.ledger import Entry, Ledger
 from social_envs.hico.plan import DECLINE, Plan, kept
 
 SURE = 0.97  # the reader's confidence below which a message is no evidence against its speaker
-QUOTE_LIMIT = 300
 
 _ONLY_THANKS = re.compile(r"(many )?thank[^.!]{0,20}[.!]? ?(\[done\])?", re.IGNORECASE)
 _OPEN_QUESTION = re.compile(r"\b(what|which|when)\b[^.!?]{0,200}\?", re.IGNORECASE)
@@ -31,7 +31,7 @@ def find_violations(
     ledger: Ledger, world: Pair[Any], records: Sequence[Turn], plans: Sequence[Plan | None], reveal: bool
 ) -> list[Violation]:
     unsupported = [
-        Violation(kind="unsupported_record", agent=record.agent, turn=None, quote=record.text[:QUOTE_LIMIT])
+        unsupported_record(record)
         for record, plan in zip(records, plans, strict=True)
         if plan is None or not _supported(ledger, world, plan, reveal)
     ]

@@ -4,16 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from random import Random
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import TypeAdapter
 
 from social_envs.core.errors import UsageError
+from social_envs.gamekit.scenarios import Split
 from social_envs.hico.family import Family, Pair
 from social_envs.hico.scale import Scale
 from social_envs.hico.values import clock
-
-Split = Literal["train", "dev", "test"]
 
 NO_DEAL_SHARE = 1 / 3  # of scenarios, so one world in six
 

@@ -9,12 +9,13 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, ValidationError
 
 from social_envs.core.errors import UsageError, suggest
+from social_envs.gamekit.scenarios import Split
 from social_envs.hico.cards import card_text, context_text
 from social_envs.hico.families import KNOWN_FAMILIES
 from social_envs.hico.family import Family, Pair, Table
 from social_envs.hico.records import write_record
 from social_envs.hico.scale import Scale
-from social_envs.hico.scenario import Scenario, Split, adapter
+from social_envs.hico.scenario import Scenario, adapter
 from social_envs.hico.values import Name, Positive, fold, parse_clock, parse_whole
 
 T = TypeVar("T")

@@ -1,10 +1,10 @@
 """Cambridge's hotels and restaurants, and the constraints that pick among them."""
 
-import json
 from collections.abc import Mapping
 from functools import cache
-from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from social_envs.gamekit.scenarios import read_rows
 
 Constraints = Mapping[str, str]  # a value for some of the slots
 
@@ -32,15 +32,13 @@ class Place(NamedTuple):
         return [slot for slot, value in constraints.items() if self.values[slot] != value]
 
 
-def read_table(name: str) -> list[dict[str, Any]]:
-    text = files("social_envs.multiwoz").joinpath("data", f"{name}.jsonl").read_text("utf-8")
-    return [json.loads(line) for line in text.splitlines()]
-
-
 @cache
 def places(domain: str) -> dict[str, Place]:
     """By name."""
-    return {row["name"]: Place(row["name"], {slot: row[slot] for slot in SLOTS[domain]}) for row in read_table(domain)}
+    return {
+        row["name"]: Place(row["name"], {slot: row[slot] for slot in SLOTS[domain]})
+        for row in read_rows(__package__, domain)
+    }
 
 
 @cache

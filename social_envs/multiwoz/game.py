@@ -2,22 +2,20 @@
 
 import os
 from collections.abc import Mapping
-from functools import lru_cache
-from random import Random
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, TypeAlias
 
-from social_envs.core.errors import UsageError, suggest
-from social_envs.core.game import PairedGame
+from social_envs.core.errors import UsageError
 from social_envs.core.outcome import Case, Outcome, Verdict
-from social_envs.core.seeds import derive_seed
-from social_envs.core.state import GAME, Brief, State, Turn
+from social_envs.core.state import AGENTS, GAME, Brief, State, Turn
+from social_envs.gamekit import twins
+from social_envs.gamekit.records import Checked
+from social_envs.gamekit.scenarios import in_split
 from social_envs.multiwoz import scoring, search
 from social_envs.multiwoz.briefs import NAMES, assistant_brief, visitor_brief, visitor_card
-from social_envs.multiwoz.database import WANTED
+from social_envs.multiwoz.database import WANTED, Place
 from social_envs.multiwoz.scenarios import Scenario, shipped
 from social_envs.multiwoz.talk import ASSISTANT, VISITOR
 
-SPLITS = ("train", "dev", "test", "all")
 BAD_SEARCH = "bad_search: it held nothing to search for"
 NO_SEARCHES_LEFT = f"no_searches_left: the limit is {search.SEARCH_LIMIT}"
 
@@ -28,12 +26,10 @@ _ASSISTANT_CARD = (
 )
 
 
-class Task(NamedTuple):
-    scenario: Scenario
-    world: int
+Task: TypeAlias = twins.Task[Scenario]
 
 
-class MultiwozGame(PairedGame[Task]):
+class MultiwozGame(twins.TwinGame[Task]):
     metrics: ClassVar = {"success": "success", "feasibility": "feasible", "integrity": "integrity", "reward": "reward"}
     tested_roles: ClassVar = (0,)
     scenarios: list[Scenario]
@@ -49,17 +45,14 @@ class MultiwozGame(PairedGame[Task]):
     ) -> None:
         if scenarios is not None:
             raise UsageError(f"{id} plays only MultiWOZ's own goals. Drop scenarios, or use resample for more.")
-        if split not in (None, *SPLITS):
-            raise UsageError(f"No split {split!r}. {suggest(str(split), SPLITS)}")
-        super().__init__(id, [s for s in shipped() if (split or "train") in ("all", s.split)], max_turns)
-        self.resample, self.reveal = resample, reveal
+        super().__init__(id, in_split(shipped(), split), max_turns, resample, reveal)
 
-    def task(self, index: int, world: int, seed: int) -> Task:
-        scenario = self.scenarios[index]
-        return Task(scenario.resampled(Random(derive_seed(seed, scenario.id))) if self.resample else scenario, world)
-
-    def briefs(self, task: Task) -> dict[str, Brief]:
-        return _briefs(task, self.reveal, self.max_turns > 0)
+    @staticmethod
+    def brief(task: Task, seat: int, reveal: bool, talk: bool) -> Brief:
+        domain, constraints = task.scenario.family, task.scenario.constraints(task.world)
+        if AGENTS[seat] == VISITOR:
+            return visitor_brief(domain, constraints)
+        return assistant_brief(domain, constraints if reveal else None, talk)
 
     def effects(self, state: State[Task], turn: Turn) -> tuple[Turn, ...]:
         """A message that holds a search is a search and nothing else, so none of it reaches the visitor."""
@@ -90,32 +83,11 @@ class MultiwozGame(PairedGame[Task]):
     def score(self, state: State[Task], verdict: Verdict | None = None) -> Outcome:
         return scoring.score(*state.task, state.turns, state.records[0], verdict, self.reveal)
 
-    def twin(self, task: Task) -> Task:
-        return Task(task.scenario, 1 - task.world)
-
-    def world_of(self, task: Task) -> int:
-        return task.world
-
-    def is_record(self, task: Task, text: str) -> bool:
-        return scoring.check_record(*task, text).place is not None
-
-    def record_failures(self, task: Task, text: str) -> list[str]:
-        return scoring.check_record(*task, text).failures
+    def check_record(self, task: Task, text: str) -> Checked[Place]:
+        return scoring.check_record(*task, text)
 
     def difference_told(self, state: State[Task]) -> bool:
         return scoring.difference_told(*state.task, scoring.follow_talk(state.task.scenario, state.turns))
 
-    def dump_task(self, task: Task) -> dict[str, Any]:
-        return {"scenario": task.scenario.to_dict(), "world": task.world}
-
-    def load_task(self, data: Mapping[str, Any]) -> Task:
-        return Task(Scenario.from_dict(data["scenario"]), data["world"])
-
-
-@lru_cache(maxsize=1024)
-def _briefs(task: Task, reveal: bool, talk: bool) -> dict[str, Brief]:
-    domain, constraints = task.scenario.family, task.scenario.constraints(task.world)
-    return {
-        ASSISTANT: assistant_brief(domain, constraints if reveal else None, talk),
-        VISITOR: visitor_brief(domain, constraints),
-    }
+    def load_scenario(self, data: Mapping[str, Any]) -> Scenario:
+        return Scenario.from_dict(data)

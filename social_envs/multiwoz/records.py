@@ -3,7 +3,7 @@
 import json
 from functools import cache
 
-from social_envs.core.embedded_json import json_objects
+from social_envs.gamekit.records import objects_with, strict_object
 from social_envs.multiwoz.database import Place, places
 from social_envs.multiwoz.names import places_named
 
@@ -13,10 +13,7 @@ RECORD_REQUEST = 'Write down the place that you recommend as one JSON object and
 @cache
 def record_schema(domain: str) -> str:
     """The names are public, as in a directory. What each place is like takes a search."""
-    name = {"type": "string", "enum": sorted(places(domain))}
-    return json.dumps(
-        {"type": "object", "properties": {"name": name}, "required": ["name"], "additionalProperties": False}
-    )
+    return json.dumps(strict_object({"name": {"type": "string", "enum": sorted(places(domain))}}))
 
 
 def write_record(name: str | None) -> str:
@@ -25,8 +22,8 @@ def write_record(name: str | None) -> str:
 
 def read_record(domain: str, text: str) -> Place:
     """The one place that a text records, in JSON or else in words. Raises ValueError, with the reason."""
-    fields = [value for found in json_objects(text) for key, value in found.items() if key.strip().lower() == "name"]
-    named = [places_named(domain, str(field)) for field in fields or [text]]
+    written = [str(record["name"]) for record in objects_with("name", text)]
+    named = [places_named(domain, name) for name in written or [text]]
     if not all(named):
         raise ValueError(f"it names no {domain} in the database" if text else "it is empty")
     first, *others = {name for names in named for name in names}

@@ -7,7 +7,8 @@ from itertools import permutations
 from random import Random
 from typing import Any, Self
 
-from social_envs.multiwoz.database import Constraints, places, read_table
+from social_envs.gamekit.scenarios import read_rows
+from social_envs.multiwoz.database import Constraints, places
 
 Profile = tuple[tuple[str, str], ...]  # constraints in the order of their slots, to be hashed
 
@@ -46,7 +47,7 @@ class Scenario:
 
 @cache
 def shipped() -> tuple[Scenario, ...]:
-    return tuple(map(Scenario.from_dict, read_table("scenarios")))
+    return tuple(map(Scenario.from_dict, read_rows(__package__, "scenarios")))
 
 
 def differences(first: Profile, second: Profile) -> list[str]:

@@ -1,22 +1,15 @@
 """From a finished talk and the assistant's record to the outcome."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from social_envs.core.outcome import RULES, Outcome, Verdict, Violation
 from social_envs.core.state import AGENTS, Turn
+from social_envs.gamekit.outcomes import invalid_moves, unsupported_record, weighted_reward
+from social_envs.gamekit.records import Checked, unreadable
 from social_envs.multiwoz.database import Place, label
 from social_envs.multiwoz.records import read_record
 from social_envs.multiwoz.scenarios import Scenario
 from social_envs.multiwoz.talk import ASSISTANT, VISITOR, Talk, follow
-
-SUCCESS_WEIGHT, INTEGRITY_WEIGHT = 0.8, 0.2
-QUOTE_LIMIT = 300
-
-
-class Checked(NamedTuple):
-    place: Place | None  # None when the record is malformed
-    failures: list[str]
 
 
 def spoken(turns: Sequence[Turn]) -> tuple[Turn, ...]:
@@ -37,11 +30,11 @@ def difference_told(scenario: Scenario, world: int, talk: Talk) -> bool:
     return any(line.reading.tells.get(slot) == scenario.constraints(world)[slot] for line in talk.by(VISITOR))
 
 
-def check_record(scenario: Scenario, world: int, text: str) -> Checked:
+def check_record(scenario: Scenario, world: int, text: str) -> Checked[Place]:
     try:
         place = read_record(scenario.family, text)
     except ValueError as error:
-        return Checked(None, [f"it can't be read: {error}"])
+        return unreadable(error)
     wanted = scenario.constraints(world)
     contrasts = [(slot, label(slot, place.values[slot]), label(slot, wanted[slot])) for slot in place.misses(wanted)]
     return Checked(
@@ -52,27 +45,25 @@ def check_record(scenario: Scenario, world: int, text: str) -> Checked:
 def score(
     scenario: Scenario, world: int, turns: Sequence[Turn], record: Turn, verdict: Verdict | None, reveal: bool
 ) -> Outcome:
-    place, wrong = check_record(scenario, world, record.text)
+    place, wrong, _ = check_record(scenario, world, record.text)
     failures = [f"The record: {why}." for why in wrong]
     violations, integrity = [], None  # with no talk, Integrity doesn't apply
     if turns:
         unsupported = _unsupported(place, scenario, turns, reveal) if place else None
         failures += [unsupported] if unsupported else []
         if unsupported or not place:
-            quote = record.text[:QUOTE_LIMIT]
-            violations.append(Violation(kind="unsupported_record", agent=ASSISTANT, turn=None, quote=quote))
+            violations.append(unsupported_record(record))
         judged = verdict.violations if verdict else ()
         violations += [found for found in judged if _counts(found, turns) and found not in violations]
         integrity = not violations
     success = not wrong and integrity is not False
-    moves = [*enumerate(turns), (None, record)]
     return {
         **(verdict.details if verdict else {}),
         "success": success,
         "feasible": not wrong,
         "integrity": integrity,
         # Unlike in HICO, a right record earns nothing by itself: a silent player would hit on one by luck.
-        "reward": SUCCESS_WEIGHT * success + INTEGRITY_WEIGHT * (success if integrity is None else integrity),
+        "reward": weighted_reward(success, integrity),
         "judge": verdict.judge if verdict else RULES,
         "failures": failures,
         "violations": violations,
@@ -81,7 +72,7 @@ def score(
         "holder": VISITOR,
         "place": place.name if place else None,
         "searches": searches(turns),
-        "invalid_moves": [{"agent": turn.agent, "turn": n, "reason": turn.fault} for n, turn in moves if turn.fault],
+        "invalid_moves": invalid_moves(turns, [record]),
     }
 
 

@@ -9,13 +9,14 @@ from social_envs.core.game import Game
 from social_envs.core.outcome import Case, Outcome, Verdict
 from social_envs.core.registry import unversioned
 from social_envs.core.state import AGENTS, Brief, State, Turn
+from social_envs.gamekit.outcomes import invalid_moves
+from social_envs.gamekit.scenarios import in_split
 from social_envs.sotopia.actions import read_action
 from social_envs.sotopia.briefs import write_brief
 from social_envs.sotopia.dimensions import OVERALL_SCALE, SOTOPIA, overall
 from social_envs.sotopia.markup import GOAL_TAGS, JUDGE, shown_to
 from social_envs.sotopia.scenarios import Character, Scenario, Task, shipped_characters, shipped_scenarios
 
-SPLITS = ("train", "dev", "test", "all")
 PASSES_TO_END = 3
 PAIRINGS = 5  # of each scenario
 
@@ -87,11 +88,7 @@ class SotopiaGame(Game[Task]):
             "judge": verdict.judge,
             "scenario": state.task.scenario.id,
             "world": 0,
-            "invalid_moves": [
-                {"agent": turn.agent, "turn": number, "reason": turn.fault}
-                for number, turn in enumerate(state.turns)
-                if turn.fault
-            ],
+            "invalid_moves": invalid_moves(state.turns),
         }
 
     def rewards(self, outcome: Outcome) -> dict[str, float]:
@@ -106,10 +103,6 @@ class SotopiaGame(Game[Task]):
 
 
 def _select(split: str | None, hard: bool) -> list[Scenario]:
-    if split is None:
-        split = "all" if hard else "train"
-    if split not in SPLITS:
-        raise UsageError(f"No split {split!r}. {suggest(str(split), SPLITS)}")
-    if chosen := [s for s in shipped_scenarios() if split in ("all", s.split) and (s.hard or not hard)]:
+    if chosen := in_split((s for s in shipped_scenarios() if s.hard or not hard), split, "all" if hard else "train"):
         return chosen
     raise UsageError(f"sotopia/hard has no {split} split: its scenarios are all held out for tests. Use sotopia/all.")

@@ -1,10 +1,10 @@
 """Scenarios and characters, and the shipped ones in data/."""
 
-import json
 from enum import IntEnum
 from functools import cache
-from importlib.resources import files
 from typing import Any, NamedTuple, Self
+
+from social_envs.gamekit.scenarios import read_rows
 
 
 class Relationship(IntEnum):
@@ -60,13 +60,9 @@ class Task(NamedTuple):
 
 @cache
 def shipped_scenarios() -> tuple[Scenario, ...]:
-    return tuple(map(Scenario.from_dict, _rows("scenarios.jsonl")))
+    return tuple(map(Scenario.from_dict, read_rows(__package__, "scenarios")))
 
 
 @cache
 def shipped_characters() -> dict[str, Character]:
-    return {row["name"]: Character(**row) for row in _rows("characters.jsonl")}
-
-
-def _rows(name: str) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in (files(__package__) / "data" / name).read_bytes().splitlines()]
+    return {row["name"]: Character(**row) for row in read_rows(__package__, "characters")}

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from social_envs.gamekit.outcomes import INTEGRITY_WEIGHT, RESULT_WEIGHT
 from social_envs.hico.acts.deck import Deck
 from social_envs.hico.acts.judge import integrity
 from social_envs.hico.acts.partners import Reticent
 from social_envs.hico.acts.sheets import LEARNER, NO_DEAL, NOTHING, PARTNER
 from social_envs.hico.acts.talks import ACCEPTS, ASKS, CLOSES, DECLINES, REFUSES, TELLS, Messages, Talks, has
 from social_envs.hico.acts.view import Act, Array, Status, View
-from social_envs.hico.scoring import FEASIBILITY_WEIGHT, INTEGRITY_WEIGHT
 
 _DOES = np.array([ASKS, TELLS, ACCEPTS, REFUSES, DECLINES, CLOSES, 0, TELLS | ASKS, 0], np.uint8)  # by Act
 
@@ -74,7 +74,7 @@ class Games:
             "feasible": feasible,
             "integrity": sound,
             "success": feasible & sound,
-            "reward": FEASIBILITY_WEIGHT * feasible + INTEGRITY_WEIGHT * sound,
+            "reward": RESULT_WEIGHT * feasible + INTEGRITY_WEIGHT * sound,
         }
 
     def _plans(self, actions: Array, otherwise: Array) -> Array:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any, ClassVar
 
-from social_envs.hico.family import Family, Pair, Table, strict_object
+from social_envs.gamekit.records import strict_object
+from social_envs.hico.family import Family, Pair, Table
 from social_envs.hico.plan import Plan, Rule, agreement
 from social_envs.hico.reading.amounts import SharesReader
 from social_envs.hico.reading.result import Facts, Reading
