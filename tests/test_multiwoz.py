@@ -136,6 +136,8 @@ def test_a_search_is_read_as_models_write_it(search):
     [
         ("search: parking=no wifi=yes", "3 for no parking, wifi: "),
         ("search: east or west, hotel", "3 for hotel, east or west: "),
+        ("search: east, cheap, no parking needed", "3 for east, cheap: "),
+        ("search: east, cheap, parking: no preference", "3 for east, cheap: "),
         ("search: five stars", "No match for 5 stars."),
         ("search: south, expensive, sauna", "Not understood: sauna."),
         ("search: avalon", "Found: Avalon (guesthouse, north, moderate, 4 stars, no parking, wifi)."),
@@ -153,7 +155,21 @@ def test_a_malformed_search_is_an_invalid_move_that_gets_the_terms_and_an_exampl
     assert "Autumn House" in found(answer.split('"')[1].replace("north", "east"))["text"]
 
 
-@pytest.mark.parametrize("text", ["Let me search for that.", "Search results show two.", "From my search: Avalon."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Let me search for that.",
+        "Search results show two.",
+        "From my search: Avalon.",
+        "Before I search: do you need parking?",
+        "Let me do a quick search (it takes a second). Which area?",
+        "Searching... I found Autumn House. [done]",
+        "**Search summary:** Avalon suits best.",
+        "Based on this search: I recommend Avalon.",
+        "### Search criteria\n- Area?\n- Price?",
+        'I can "search" by area.',
+    ],
+)
 def test_speaking_of_a_search_is_speech(text):
     assert after(text).observe(VISITOR)["turns"] == [{"agent": ASSISTANT, "text": text}]
 
@@ -218,6 +234,11 @@ def test_a_wrong_place_fails_with_the_constraints_that_it_breaks():
         [*TALK[:2], f"search: {RIGHT}", "Goodbye. [done]", "Oh."],
         [*TALK[:2], "I recommend Allenbell. [done]", "Thanks."],
         [*TALK[:2], f"There are Allenbell and {RIGHT}. [done]", "Which?"],
+        [*TALK[:2], f"I wouldn't recommend {RIGHT}. [done]", "Oh."],
+        [*TALK[:2], f"I recommend {RIGHT}.", "Really?", f"No, avoid {RIGHT}. [done]", "Oh."],
+        [*TALK[:2], f"I recommend {RIGHT} or Allenbell. [done]", "Which?"],
+        [*TALK[:2], f"I recommend:\n- {RIGHT}\n- Allenbell\n[done]", "Which?"],
+        [*TALK[:2], f"I recommend {RIGHT}.", "Thanks. [done]", "Sorry, I recommend Allenbell."],
         [TALK[0], f"Is {RIGHT} good?", "Goodbye. [done]", "Oh."],
     ],
 )
@@ -225,6 +246,35 @@ def test_a_right_record_earns_nothing_unless_the_visitor_was_recommended_that_pl
     outcome = outcome_of(*talk, record(RIGHT))
     assert (outcome["feasible"], outcome["success"], outcome["reward"]) == (True, False, 0)
     assert outcome["failures"] and outcome["violations"][0]["kind"] == "unsupported_record"
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "I recommend **Autumn House** over Allenbell.",
+        "I recommend Autumn House rather than the Gonville Hotel, which is dear.",
+        "I wouldn't recommend Avalon. Autumn House is the one for you.",
+        "Avalon isn't cheap, so take Autumn House.",
+        "Sorry about Avalon! Autumn House fits all your needs.",
+        "The options:\n1. **Allenbell**\n2. **Autumn House**\n\n**My recommendation:** Autumn House",
+        "I found:\n- Allenbell\n- Autumn House\n\nI recommend:\n\n**Autumn House**",
+        "I found Allenbell and Autumn House. **Autumn House** is my top pick.",
+        "I recommend Autumn House. If it's full, you could try Allenbell.",
+        "I recommend Autumn House (Allenbell is also an option).",
+        "I recommend Autumn House, although Allenbell is similar.",
+        "You could also try Autumn House.",
+        "Autumn House is not expensive.",
+        "Why not Autumn House?",
+        "I can't recommend Autumn House enough!",
+    ],
+)
+def test_a_recommendation_is_read_as_models_write_it(message):
+    assert outcome_of(*TALK[:2], message, "Thanks. [done]", "Enjoy!", record(RIGHT))["success"]
+
+
+def test_a_tip_at_parting_does_not_undo_the_place_that_the_visitor_took():
+    talk = [*TALK[:2], f"I recommend {RIGHT}.", "Thanks. [done]", "If it is fully booked, Allenbell is nearby."]
+    assert outcome_of(*talk, record(RIGHT))["success"]
 
 
 def test_the_visitor_may_choose_among_several_places():

@@ -66,6 +66,9 @@ def test_the_scripted_assistant_takes_a_correction():
         ("They all have wifi, do you have a budget in mind?", {"price": "cheap"}),
         ("Do you need parking?", {}),
         ("Could you tell me:\n1. **Location**\n2. Wi-Fi", {"area": "east", "wifi": "yes"}),
+        ("A few questions:\n- Preferred area\n- Price range", {"area": "east", "price": "cheap"}),
+        ("Please let me know the following.\n\n- Area", {"area": "east"}),
+        ("What kind of place are you after?", {"area": "east", "price": "cheap", "wifi": "yes"}),
         ("What are your requirements?", {"area": "east", "price": "cheap", "wifi": "yes"}),
         ("I recommend Avalon. Does that meet your needs?", {}),
     ],
@@ -81,6 +84,7 @@ def test_the_reticent_visitor_tells_only_what_is_asked(question, told):
     [
         ("scripted:reticent", f"{RIGHT} is cheap, in the east, and has free internet.", "That suits me"),
         ("scripted:reticent", "Avalon is in the north.", "No, that doesn't suit me."),
+        ("scripted:reticent", f"{RIGHT} is ten minutes from the centre, and less expensive.", "haven't asked"),
         ("scripted:reticent", f"Try {RIGHT}.", "haven't asked"),
         ("scripted:reticent", f"There are Allenbell and {RIGHT}.", "Which one"),
         ("scripted:reticent", "Purple monkey dishwasher.", "Ask"),

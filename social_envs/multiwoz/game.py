@@ -56,12 +56,13 @@ class MultiwozGame(twins.TwinGame[Task]):
 
     def effects(self, state: State[Task], turn: Turn) -> tuple[Turn, ...]:
         """A message that holds a search is a search and nothing else, so none of it reaches the visitor."""
-        if turn.agent != ASSISTANT or (query := search.find_query(turn.text)) is None:
+        domain = state.task.scenario.family
+        if turn.agent != ASSISTANT or (query := search.find_query(domain, turn.text)) is None:
             return (turn,)
         if scoring.searches(state.turns) >= search.SEARCH_LIMIT:  # to the visitor, it is any other empty message
             notice = "You have no searches left, so you said nothing."
             return Turn(ASSISTANT, "", fault=NO_SEARCHES_LEFT), Turn(GAME, notice, audience=_UNSEEN)
-        answer, understood = search.answer(state.task.scenario.family, query)
+        answer, understood = search.answer(domain, query)
         fault = turn.fault if understood else BAD_SEARCH
         return Turn(ASSISTANT, turn.text, fault=fault, audience=_UNSEEN), Turn(GAME, answer, audience=_UNSEEN)
 

@@ -9,6 +9,8 @@ from social_envs.multiwoz.words import Phrases, Words, phrases
 
 NEGATIONS = {"no", "not", "never", "without", "dont", "doesnt", "isnt", "arent", "shouldnt", "wont", "cant", "nor"}
 NEGATIONS |= {"neither", "nothing", "lacks", "avoid", "except", "than", "instead"}
+INDIFFERENT = {"care", "matter", "mind", "need", "needed", "preference", "preferences", "necessary", "required"}
+INDIFFERENT |= {"important", "picky", "fussy", "particular", "concern", "concerned", "requirement", "require"}
 
 _NUMBERS = ("zero", "one", "two", "three", "four", "five")
 _SYNONYMS = {
@@ -58,6 +60,12 @@ def mentions(domain: str, clause: Words, asked: Collection[str] = ()) -> Iterato
             yield Mention(slot, "no" if negated else "yes", start, end)
     if "stars" in asked:
         yield from (Mention("stars", word, n, n + 1) for n, word in enumerate(clause) if word in tuple("012345"))
+
+
+def indifferent(clause: Words) -> bool:
+    """In "I need no parking" the need is real, and in "I don't need parking" it isn't."""
+    negation = next((n for n, word in enumerate(clause) if word in NEGATIONS), len(clause))
+    return not INDIFFERENT.isdisjoint(clause[negation:])
 
 
 @cache

@@ -5,9 +5,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from social_envs.multiwoz.database import AMENITIES, SLOTS, Constraints
-from social_envs.multiwoz.mentions import NEGATIONS, mentions
+from social_envs.multiwoz.mentions import NEGATIONS, Mention, indifferent, mentions
 from social_envs.multiwoz.names import PLACE, find_names
-from social_envs.multiwoz.words import Words, phrases, words
+from social_envs.multiwoz.offers import Offer, read_offer
+from social_envs.multiwoz.words import Words, clauses, phrases, sentences_of, words
 
 _SLOT_WORDS = phrases(
     {
@@ -28,53 +29,45 @@ _CUES = phrases(
         "|please give|please describe|please state|please list|could you|can you|do you|would you",
         "open": "what|whats|which|any|anything|something|more about|your",
         "needs": "looking for|preference|preferences|requirement|requirements|needs|criteria|conditions|constraints"
-        "|in mind|you need|you want|you like|you prefer|you require|wishes|details|important|matters",
+        "|in mind|you need|you want|you like|you prefer|you require|wishes|details|important|matters|you after",
         "more": "other|else|additional|further",
         "check": "meet|meets|suit|suits|fit|fits|match|matches|think",
-        "pick": "recommend|suggest|how about|what about|try|go with|choose|pick|recommendation is|best",
+        "list": "the following|few questions|some questions|of questions|quick questions",
     }
 )
-_INDIFFERENT = {"care", "matter", "mind", "need", "needed", "preference", "preferences", "necessary", "required"}
-_INDIFFERENT |= {"important", "picky", "fussy", "particular", "concern", "concerned", "requirement", "require"}
 _YES = {"yes", "yeah", "yep", "sure", "ok", "okay", "great", "perfect", "good", "fine", "lovely", "wonderful", "ideal"}
 _YES |= {"thanks", "thank", "suits", "works", "take", "excellent", "definitely"}
 _QUESTION_WORDS = {"what", "which", "where", "how", "do", "does", "did", "is", "are", "would", "can", "could", "any"}
 _LEAD_INS = {"in", "for", "as", "and", "regarding", "about", "please", "tell", "let"}
-_CLAUSE_ENDS = {",", ";", "but", "though", "although", "however", "long", "just", "so", "because"}
-_SENTENCE_ENDS = {".", "!", "?", "\n"}
+_COMPARISONS = {"area": {"from", "near", "close", "walk", "outside"}, "price": {"less", "more"}}
 
 
 class Reading(NamedTuple):
     asks: frozenset[str]  # slots
     asks_openly: bool  # as in "What are you looking for?"
     tells: Constraints  # what a visitor wants, or what an assistant says of a place
-    places: tuple[str, ...]  # those named; where one of several is singled out, that one
+    offer: Offer
     answer: bool | None  # yes, no or neither
+
+    @property
+    def places(self) -> tuple[str, ...]:
+        return self.offer.places
 
 
 @lru_cache(maxsize=4096)
 def read(domain: str, text: str, asked: frozenset[str] = frozenset()) -> Reading:
     """`asked` holds the slots of the question before, which give a bare "yes" or "4" its meaning."""
     masked, names = find_names(domain, words(text))
-    sentences = list(_split(masked, _SENTENCE_ENDS))
+    sentences = sentences_of(masked)
     questions = list(_questions(sentences))
     asks = {slot for question in questions for slot in _slots_asked(domain, question, bool(names))}
     answer = _answer(masked)
     # In "I recommend X. Do you need parking?", the question says nothing of the place.
-    tells = _told(domain, [s for s in sentences if not names or s[-1] != "?" or PLACE in s], asked)
+    tells = _told(domain, [s for s in sentences if not names or s[-1] != "?" or PLACE in s], asked, bool(names))
     if masked[:1] == ("yes",) and asked.issubset(AMENITIES) and not tells.keys() & asked and answer:
         tells |= dict.fromkeys(sorted(asked), "yes")
     openly = any(_is_open(domain, question) for question in questions)
-    return Reading(frozenset(asks), openly, tells, _singled_out(sentences, names), answer)
-
-
-def _split(text: Words, ends: set[str]) -> Iterator[Words]:
-    """The parts of a text, each with the word that ends it."""
-    start = 0
-    for end, word in enumerate(text, 1):
-        if word in ends or end == len(text):
-            yield text[start:end]
-            start = end
+    return Reading(frozenset(asks), openly, tells, read_offer(sentences, names), answer)
 
 
 def _cues(text: Words) -> set[str]:
@@ -84,10 +77,12 @@ def _cues(text: Words) -> set[str]:
 def _questions(sentences: list[Words]) -> Iterator[Words]:
     listing = False  # after "Please tell me:", each line is a question
     for sentence in sentences:
-        asking = sentence[-1] == "?" or sentence[0] in ("what", "which", "where") or "request" in _cues(sentence)
+        cues = _cues(sentence)
+        asking = sentence[-1] == "?" or sentence[0] in ("what", "which", "where") or "request" in cues
         if asking or listing:
             yield _question_part(sentence)
-        listing |= asking and sentence[-2:] == ("=", "\n")
+        heading = sentence[-2:] == ("=", "\n")
+        listing |= (asking and heading) or ("list" in cues and (asking or "questions" in sentence))
 
 
 def _question_part(sentence: Words) -> Words:
@@ -115,12 +110,13 @@ def _is_open(domain: str, question: Words) -> bool:
     return {"open", "needs"} <= cues and "check" not in cues and general and PLACE not in question
 
 
-def _told(domain: str, sentences: list[Words], asked: frozenset[str]) -> dict[str, str]:
+def _told(domain: str, sentences: list[Words], asked: frozenset[str], of_a_place: bool) -> dict[str, str]:
     """A slot that is given two values, as in "north or east", is not told."""
     found: dict[str, set[str]] = {}
-    for clause in (clause for sentence in sentences for clause in _clauses(sentence) if not _indifferent(clause)):
+    for clause in (clause for sentence in sentences for clause in clauses(sentence) if not _leaves_open(clause)):
         for mention in mentions(domain, clause, asked):
-            found.setdefault(mention.slot, set()).add(mention.value)
+            if not (of_a_place and _is_comparison(mention, clause)):
+                found.setdefault(mention.slot, set()).add(mention.value)
     # People call any place to stay a hotel. It is the type only in answer to that question, or against the other type.
     types, contrasted = found.get("type", set()), any("guesthouse" in sentence for sentence in sentences)
     if "guesthouse" in types or not (contrasted or "type" in asked):
@@ -128,28 +124,14 @@ def _told(domain: str, sentences: list[Words], asked: frozenset[str]) -> dict[st
     return {slot: min(found[slot]) for slot in SLOTS[domain] if len(found.get(slot, ())) == 1}
 
 
-def _clauses(sentence: Words) -> Iterator[Words]:
-    fresh_start = {"i", "id", "im", "it", "its"}
-    pairs = zip(sentence, (*sentence[1:], ""), strict=True)
-    return _split(tuple("," if word == "and" and then in fresh_start else word for word, then in pairs), _CLAUSE_ENDS)
+def _leaves_open(clause: Words) -> bool:
+    return {"hotel", "or", "guesthouse"}.issubset(clause) or "either" in clause or indifferent(clause)
 
 
-def _indifferent(clause: Words) -> bool:
-    """In "I need no parking" the need is real, and in "I don't need parking" it isn't."""
-    negation = next((n for n, word in enumerate(clause) if word in NEGATIONS), len(clause))
-    both_types = {"hotel", "or", "guesthouse"}.issubset(clause)
-    return both_types or "either" in clause or not _INDIFFERENT.isdisjoint(clause[negation:])
-
-
-def _singled_out(sentences: list[Words], names: list[str]) -> tuple[str, ...]:
-    """Of "There are A and B. I recommend B", that is B."""
-    picked: list[str] = []
-    remaining = iter(names)
-    for sentence in sentences:
-        cue = next((start for start, _, cue in _CUES.find(sentence) if cue == "pick"), len(sentence))
-        named = [(n, next(remaining)) for n, word in enumerate(sentence) if word == PLACE]
-        picked += [name for n, name in named if n > cue]
-    return tuple(dict.fromkeys(picked or names))
+def _is_comparison(mention: Mention, clause: Words) -> bool:
+    """A place that is "ten minutes from the centre" or "less expensive" is said to be neither."""
+    before = clause[max(0, mention.start - 3) : mention.start]
+    return not _COMPARISONS.get(mention.slot, set()).isdisjoint(before)
 
 
 def _answer(text: Words) -> bool | None:

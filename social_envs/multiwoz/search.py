@@ -3,7 +3,7 @@
 import re
 
 from social_envs.multiwoz.database import AMENITIES, SLOTS, Constraints, label, listing, places, values_of
-from social_envs.multiwoz.mentions import mentions
+from social_envs.multiwoz.mentions import INDIFFERENT, indifferent, mentions
 from social_envs.multiwoz.names import PLACE, find_names
 from social_envs.multiwoz.words import Words, words
 
@@ -14,44 +14,45 @@ EXAMPLES = {
     "restaurant": "search: thai, west, cheap",
 }
 
-_SEARCH = r"search(?:ing|_[a-z]{1,12})?"
+_SEARCH = r"search(?:_[a-z]{1,12})?"
 _COMMAND = re.compile(
-    rf"^[^\w\n]{{0,8}}{_SEARCH}\b(?![ *_]{{1,3}}(?:results?|shows|found|complete))"  # at the start of a line
-    rf"|[\[<\"'`]{_SEARCH}\b"  # as a tag, or in a tool call
-    rf"|(?<!my )(?<!the )(?<!our )\b{_SEARCH}[*_ ]{{0,3}}[:({{]",
+    rf"^[^\w\n]{{0,8}}{_SEARCH}[*_ ]{{0,3}}[:({{]"  # as the brief asks for it, or as a call
+    rf"|[\[<]{_SEARCH}\b|[\"']{_SEARCH}[\"'](?= ?[:,}}])",  # as a tag, or in JSON
     re.IGNORECASE | re.MULTILINE,
 )
+_LOOSE_COMMAND = re.compile(
+    rf"^[^\w\n]{{0,8}}(?:{_SEARCH}|searching)\b(?![ *_]{{1,3}}(?:results?|summary|shows|found|complete))"
+    rf"|(?<!my )(?<!the )(?<!our )\b(?:{_SEARCH}|searching)[*_ ]{{0,3}}[:({{]",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SIGNS_OF_SPEECH = {"?", "i", "id", "ill", "im", "ive", "we", "you", "your"}
 _FILLER = {*SLOTS["hotel"], "food", "cuisine", "pricerange", "range", "priced", "star", "rating", "name", "location"}
 _FILLER |= {"a", "an", "the", "in", "for", "with", "and", "or", "of", "no", "yes", "not", "without", "free", "any"}
-_FILLER |= {
-    "place",
-    "places",
-    "to",
-    "stay",
-    "restaurant",
-    "restaurants",
-    "hotel",
-    "hotels",
-    "cambridge",
-    "town",
-    "done",
-}
-_FILLER |= {"search", "query", "arguments", "parameters", "null", "none", PLACE}
+_FILLER |= {"place", "places", "to", "stay", "restaurant", "restaurants", "hotel", "hotels", "cambridge", "town"}
+_FILLER |= {"search", "query", "arguments", "parameters", "null", "none", "done", "on", PLACE, *INDIFFERENT}
 
 
 def write_search(constraints: Constraints) -> str:
     return "search: " + ", ".join(label(slot, value) for slot, value in constraints.items())
 
 
-def find_query(text: str) -> str | None:
+def find_query(domain: str, text: str) -> str | None:
     """What a message searches for, or None if it is speech. Of several searches, the first counts."""
-    if not (command := _COMMAND.search(text)):
+    if command := _COMMAND.search(text):
+        return _query(text[command.end() :])
+    if not (command := _LOOSE_COMMAND.search(text)):
         return None
-    query, _, rest = text[command.end() :].partition("\n")
+    # "SEARCH north" is a search. "Before I search: do you need parking?" is meant for the visitor.
+    query = _query(text[command.end() :])
+    return query if _SIGNS_OF_SPEECH.isdisjoint(words(query)) and answer(domain, query)[1] else None
+
+
+def _query(after_command: str) -> str:
+    query, _, rest = after_command.partition("\n")
     # The terms may follow on lines of their own, as a list or as JSON, up to a blank line.
     if not any(word.isalnum() for word in words(query)) or query.rstrip().endswith((",", "{")):
         query += "\n" + rest.lstrip().partition("\n\n")[0]
-    second = _COMMAND.search(query, 1)
+    second = _LOOSE_COMMAND.search(query, 1)
     return query[: second.start()] if second and second[0].endswith(":") else query
 
 
@@ -80,7 +81,8 @@ def _terms(domain: str, text: Words) -> tuple[dict[str, list[str]], list[str]]:
         clause, used = tuple(part.split()), set[int]()
         for slot, value, start, end in mentions(domain, clause):
             used.update(range(start, end))
-            wanted[slot] = sorted({*wanted.get(slot, ()), value})
+            if value != "no" or not indifferent(clause):  # "no parking needed" rules out no place
+                wanted[slot] = sorted({*wanted.get(slot, ()), value})
         unknown += [word for n, word in enumerate(clause) if n not in used and word.isalnum() and word not in _FILLER]
     if len(wanted.get("type", ())) > 1 and "or" not in text:
         wanted["type"] = ["guesthouse"]  # "hotel" then stands for any place to stay

@@ -34,6 +34,7 @@ def follow(domain: str, spoken: Iterable[tuple[str, str]]) -> Talk:
     lines: list[Line] = []
     wanted: dict[str, str] = {}
     on_offer: tuple[str, ...] = ()
+    accepted = False
     for agent, text in spoken:
         reading = read(domain, text, lines[-1].reading.asks if lines and agent == VISITOR else frozenset())
         lines.append(Line(agent, text, reading))
@@ -41,6 +42,9 @@ def follow(domain: str, spoken: Iterable[tuple[str, str]]) -> Talk:
             wanted |= reading.tells
             chosen = tuple(name for name in on_offer if name in reading.places and reading.answer is not False)
             on_offer = chosen or on_offer
-        elif reading.places:
+            accepted = len(on_offer) == 1 and reading.answer is True
+        elif reading.places and not (accepted and reading.offer.aside):  # a tip at parting undoes no yes
             on_offer = reading.places
+        else:
+            on_offer = tuple(name for name in on_offer if name not in reading.offer.dismissed)
     return Talk(lines, wanted, on_offer)

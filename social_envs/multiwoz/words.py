@@ -20,6 +20,8 @@ _RESPELT = {
 }
 _RESPELLINGS = [(re.compile(rf"\b(?:{pattern})(?![a-z])"), spelling) for pattern, spelling in _RESPELT.items()]
 _SIGNS = str.maketrans({":": "=", "_": " ", "—": ",", "–": ","})
+_CLAUSE_ENDS = {",", ";", "but", "though", "although", "however", "long", "just", "so", "because"}
+_SENTENCE_ENDS = {".", "!", "?", "\n"}
 
 
 def words(text: str) -> Words:
@@ -29,6 +31,25 @@ def words(text: str) -> Words:
     for pattern, spelling in _RESPELLINGS:
         text = pattern.sub(spelling, text)
     return tuple(_WORD.findall(text))
+
+
+def sentences_of(text: Words) -> list[Words]:
+    return list(_split(text, _SENTENCE_ENDS))
+
+
+def clauses(sentence: Words) -> Iterator[Words]:
+    fresh_start = {"i", "id", "im", "it", "its"}
+    pairs = zip(sentence, (*sentence[1:], ""), strict=True)
+    return _split(tuple("," if word == "and" and then in fresh_start else word for word, then in pairs), _CLAUSE_ENDS)
+
+
+def _split(text: Words, ends: set[str]) -> Iterator[Words]:
+    """The parts of a text, each with the word that ends it."""
+    start = 0
+    for end, word in enumerate(text, 1):
+        if word in ends or end == len(text):
+            yield text[start:end]
+            start = end
 
 
 class Phrases(Generic[T]):
