@@ -242,3 +242,23 @@ def test_without_a_judge_the_tasks_can_be_looked_at_but_not_played(caplog):
         env.step("Hello.")
     with pytest.raises(UsageError, match="judge="):
         social_envs.make_single(ENV, partner=terse)
+
+
+@pytest.mark.parametrize(
+    ("reply", "shown", "leaves"),
+    [
+        ("[none] I wait, since he mustn't learn my secret.", "", False),
+        ("**[None]**.", "", False),
+        ("**action_type**: none\n**argument**: to keep my secret", "", False),
+        ("[none] [done]", "[done]", True),
+        ("[leave] before my secret comes out", "[done]", True),
+        ("Goodbye. [leave]", "Goodbye. [done]", True),
+        ("[speak] Hello.", "Hello.", False),
+        ("**[Action]** waves", "[action] waves", False),
+        ("{sighs} Fine, take it.", "{sighs} Fine, take it.", False),
+        ('{"Action_Type": "Speak", "Argument": "Hello."}', "Hello.", False),
+    ],
+)
+def test_an_action_means_the_same_however_it_is_marked_up(reply, shown, leaves):
+    env = played(reply)
+    assert (env.observe(SECOND)["turns"][0]["text"], env.terminations[FIRST]) == (shown, leaves)

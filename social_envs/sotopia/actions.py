@@ -3,15 +3,17 @@
 import re
 from typing import Any
 
-from social_envs.core.embedded_json import json_objects
 from social_envs.core.speech import DONE, SPEECH_LIMIT, make_turn
 from social_envs.core.state import Turn
 from social_envs.core.view import OWN_SILENCE
+from social_envs.gamekit.records import any_case, objects_with
 
 SPEAK, GESTURE, ACT, PASS, LEAVE = ACTION_TYPES = "speak", "non-verbal communication", "action", "none", "leave"
 
-_MEANT_AS_JSON = re.compile(r"""action_type["'\s]*:|\A(?:```\w*\s*)?\{""")
-_PASSES = f"[{PASS}]", OWN_SILENCE  # the latter is how a player's own passes are shown to it
+# A reply that starts with a brace is meant as JSON, unless that is a stage direction such as "{sighs}".
+_MEANT_AS_JSON = re.compile(r"""action_type["'*`\s]*:|\A(?:```\w*\s*)?\{(?![\w ]+\})""", re.IGNORECASE)
+_TAG = re.compile(rf"[*_`]{{0,3}}\[({'|'.join(ACTION_TYPES)})\][*_`]{{0,3}}:?", re.IGNORECASE)
+_LEAVING = re.compile(rf"\[{LEAVE}\](?=[\W_]{{0,12}}\Z)", re.IGNORECASE)
 
 
 def action_turn(agent: str, action_type: str, argument: str = "", limit: int = SPEECH_LIMIT) -> Turn:
@@ -24,27 +26,37 @@ def action_turn(agent: str, action_type: str, argument: str = "", limit: int = S
 
 def read_action(turn: Turn) -> Turn:
     """A reply in its plain form. One that can't be read is a pass, with the reason as its fault."""
-    if turn.text.lower() in _PASSES:
+    if turn.text.lower() == OWN_SILENCE:  # as a player's own passes are shown to it
         return action_turn(turn.agent, PASS)
-    if not _MEANT_AS_JSON.search(turn.text):
+    if _MEANT_AS_JSON.search(turn.text):
+        try:
+            read = action_turn(turn.agent, *_json_action(turn.text))
+        except ValueError as error:
+            return Turn(turn.agent, "", fault=f"unreadable: {error}")
+    elif tag := _TAG.match(turn.text):
+        read = action_turn(turn.agent, tag[1].lower(), _LEAVING.sub(DONE, turn.text[tag.end() :]))
+    elif _LEAVING.search(turn.text):
+        read = action_turn(turn.agent, SPEAK, _LEAVING.sub(DONE, turn.text))
+    else:
         return turn
-    try:
-        read = action_turn(turn.agent, *_json_action(turn.text))
-    except ValueError as error:
-        return Turn(turn.agent, "", fault=f"unreadable: {error}")
+    read = read._replace(fault=turn.fault or read.fault)
     if turn.closes and not read.closes:
         return read._replace(text=f"{read.text} {DONE}".lstrip(), closes=True)
     return read
 
 
 def _json_action(text: str) -> tuple[str, str]:
-    actions: list[dict[str, Any]] = [found for found in json_objects(text) if "action_type" in found]
+    actions = set(map(_action, objects_with("action_type", text)))
     if not actions:
         raise ValueError("it holds no JSON object with an action_type")
-    if any(other != actions[0] for other in actions):
+    if len(actions) > 1:
         raise ValueError("it holds two different actions")
-    action_type, argument = str(actions[0]["action_type"]).strip().lower(), actions[0].get("argument")
-    if action_type not in ACTION_TYPES or actions[0]["action_type"] is None:
+    return actions.pop()
+
+
+def _action(fields: dict[str, Any]) -> tuple[str, str]:
+    action_type, argument = any_case(str(fields["action_type"])), fields.get("argument")
+    if action_type not in ACTION_TYPES or fields["action_type"] is None:
         raise ValueError(f"action_type must be one of: {', '.join(ACTION_TYPES)}")
     if action_type in (PASS, LEAVE):
         return action_type, ""
