@@ -199,7 +199,9 @@ def test_two_best_plans_that_differ_are_no_deal():
     assert (outcome["success"], outcome["reward"], outcome["points"]) == (False, 0, dict.fromkeys(AGENTS, 5))
 
 
-@pytest.mark.parametrize("talk", [("", ""), ("zxqv", "blorp"), ("[done]", "[done]"), ("I take the food.", "")])
+@pytest.mark.parametrize(
+    "talk", [("", ""), ("zxqv", "blorp"), ("[done]", "[done]"), ("Food.", ""), ("Food.", "[done]")]
+)
 def test_guessing_alike_without_a_negotiation_earns_nothing(talk):
     assert finish([BEST, BEST], talk)["reward"] == finish([NO_DEAL, NO_DEAL])["reward"] == 0
 

@@ -6,6 +6,7 @@ from social_envs.casino.records import read_record
 from social_envs.casino.rules import ALL_POINTS, NAMES, Plan, World, is_pareto_optimal, nash_surplus, points
 from social_envs.casino.talk import Talk, follow
 from social_envs.core.outcome import RULES, Outcome, Verdict
+from social_envs.core.speech import DONE
 from social_envs.core.state import AGENTS, Turn
 from social_envs.gamekit.deals import deal_failures
 from social_envs.gamekit.outcomes import RESULT_WEIGHT, invalid_moves
@@ -54,5 +55,5 @@ def score(world: World, turns: Sequence[Turn], records: Sequence[Turn], verdict:
 
 def _negotiated(talk: Talk) -> bool:
     """Without this, two copies of one policy could skip the talk, and guess alike."""
-    speakers = {entry.seat for entry in talk.entries if entry.text}
+    speakers = {entry.seat for entry in talk.entries if entry.text.lower() not in ("", DONE)}
     return len(speakers) == len(AGENTS) and any(entry.reading.names_items for entry in talk.entries)
