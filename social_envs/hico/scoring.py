@@ -50,7 +50,8 @@ def score(
     verdict: Verdict | None,
     reveal: bool,
 ) -> Outcome:
-    checked = [check_record(scenario, world, record.text) for record in records]
+    by_text = {text: check_record(scenario, world, text) for text in {record.text for record in records}}  # often one
+    checked = [by_text[record.text] for record in records]
     plans = [own.content for own in checked]
     failures = deal_failures(scenario.setting.names, checked)
     feasible = not failures
