@@ -14,14 +14,16 @@ from tempfile import TemporaryDirectory
 from scipy.stats import binomtest
 
 import social_envs
-from social_envs.agents.casino import OFFERS, Camper, Seat
+from social_envs.agents.casino import OFFERS
+from social_envs.agents.casino_player import Camper, Seat
 from social_envs.casino.game import Task
 from social_envs.casino.reader import read
 from social_envs.casino.records import write_record
 from social_envs.casino.rules import ALL_POINTS, ANY_VALUES, WORTH, best_plans, seen_from
-from social_envs.casino.scenario import SPLITS
 from social_envs.casino.source import read_corpus
+from social_envs.casino.talk import Entry, follow
 from social_envs.core.state import AGENTS, Turn
+from social_envs.gamekit.scenarios import SPLITS
 
 ID = "casino/negotiation"
 GAME = social_envs.make(ID, split="all").game
@@ -62,17 +64,27 @@ def share(hits: list[bool]) -> str:
     return f"{sum(hits)} of {len(hits)}, {sum(hits) / max(len(hits), 1):.1%} ({low:.0%} to {high:.0%})"
 
 
+def last_message(dialogue, submission) -> Entry:
+    """The last message before a submission, read as the programmed players read it: with the talk so far."""
+    return follow((AGENTS[seat], text) for seat, text in dialogue.messages[: submission.after]).entries[-1]
+
+
+def names_amounts(entry: Entry) -> bool:
+    """A bare "Deal!" holds no offer, so it has a column of its own."""
+    return bool(entry.reading.units or entry.reading.unowned)
+
+
 def reader_row(name, dialogues):
-    submitted = [(read(s.message, s.seat), s) for dialogue in dialogues for s in dialogue.submissions]
-    accepted = [(reading, s) for reading, s in submitted if s.accepted]
+    submitted = [(last_message(dialogue, s), s) for dialogue in dialogues for s in dialogue.submissions]
+    deals = [(entry, s) for entry, s in submitted if s.accepted]
+    offers = [entry.plan == s.plan for entry, s in deals if entry.plan and names_amounts(entry)]
     told = [(read(text, seat).tells, d.cards[seat].values) for d in dialogues for seat, text in d.messages]
     return (
         name,
-        share([reading.offer == s.plan for reading, s in accepted if reading.offer]),
-        share([reading.offer == s.plan for reading, s in submitted if reading.offer]),
-        f"{sum(bool(reading.offer) for reading, _ in accepted)} of {len(accepted)}",
-        sum(reading.names_items == 3 for reading, _ in accepted),
-        sum(reading.names_items == 3 and bool(reading.offer) for reading, _ in accepted),
+        share(offers),
+        f"{len(offers)} of {len(deals)}, {len(offers) / len(deals):.1%}",
+        share([entry.plan == s.plan for entry, s in submitted if entry.plan and names_amounts(entry)]),
+        share([entry.plan == s.plan for entry, s in deals if entry.plan and not names_amounts(entry)]),
         share([values in possible for possible, values in told if possible != ANY_VALUES]),
     )
 
@@ -153,8 +165,7 @@ if __name__ == "__main__":
         (replay_row(*part) for part in {"all": everyone, **corpus}.items()),
     )
     table(
-        "split | matches the deal | with rejected submissions | offers read | name all items | of those, read | "
-        "priorities true",
+        "split | matches the deal | coverage | with rejected submissions | a bare yes | priorities true",
         (reader_row(*part) for part in corpus.items()),
     )
     if "test" in corpus:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from social_envs.agents import casino, phrases
+from social_envs.agents import casino, casino_player, phrases
 from social_envs.casino.reader import read
 from social_envs.casino.rules import ANY_VALUES, PLANS, in_words, ranked, seen_from
 from social_envs.casino.talk import follow
@@ -25,6 +25,9 @@ def talk(*messages):
         "I can give you 2 water and all of the wood if you give me 3 food.",
         "I'll trade you 3 firewood and 2 water for 3 food.",
         "3 food and 1 water for me, 2 water and 3 firewood for you. Deal?",
+        "3 food for me, 1 water and no firewood.",
+        "3 food for me and 1 water, and then 2 water for you and 3 firewood.",
+        "I'm more than happy to give you 3 firewood and 2 water for 3 food.",
         "For me: 3 food, 1 water. For you: 2 water, 3 firewood.",
         "Proposal:\n- **Alex:** 3 food, 1 water\n- **Sam:** 2 water, 3 firewood",
         "I get:\n- 3 units of food (15 points)\n- 1 unit of water (4 points)\n\nYou get:\n- 2 water\n- 3 firewood",
@@ -57,6 +60,9 @@ def test_an_offer_is_read_however_it_is_put(text):
         "I can't accept 1 food, 1 water and 1 firewood.",
         "There are 3 food, 3 water and 3 firewood.",
         "I take 2 water and you take the rest.",
+        "I take 1 each of food and water.",
+        "I think whoever gets 2 food gets 1 water and 1 firewood.",
+        "3 firewood for you and 1 food and 3 water for me and 2 food.",
         "I value food 5, water 4, firewood 3.",
         "I take 4 food, 1 water and 1 firewood, and you take the rest.",
         "I take 1.5 food, 2 water and 1 firewood, and you take the rest.",
@@ -134,7 +140,7 @@ def test_all_that_the_scripted_players_say_is_read_as_they_mean_it():
                 reading = read(way.format(*shares), seat)
                 assert (reading.offer, reading.tells, reading.asks) == (plan, ANY_VALUES, False)
     for values in ANY_VALUES:
-        assert all(read(way.format(*ranked(values)), 0).tells == {values} for way in casino.DISCLOSURES)
+        assert all(read(way.format(*ranked(values)), 0).tells == {values} for way in casino_player.DISCLOSURES)
     assert all(read(way, 0).asks for way in casino.QUESTIONS)
     assert all(read(way, 0).refuses for way in (*casino.REFUSALS, *casino.COUNTERS))
     neutral = [*phrases.INVITATIONS, *phrases.NOT_UNDERSTOOD, *phrases.NOTHING_TO_ACCEPT, *phrases.FAREWELLS]
@@ -164,6 +170,30 @@ def test_a_yes_to_nothing_is_an_invalid_move(messages, reason):
     standing = talk(*messages)
     assert standing.deal is None
     assert standing.invalid == {len(messages) - 1: f"no_offer: it accepted {reason}"}
+
+
+@pytest.mark.parametrize("answer", ["So I get 2 water and 3 firewood?", "Agreed: 3 food, 1 water and no firewood."])
+def test_repeating_the_offer_accepts_it(answer):
+    assert talk(OFFER, answer).deal == (3, 1, 0)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I need 2 water.",
+        "No, you take 3 food and 1 water.",
+        "How about 3 food, 1 water and no firewood?",
+        "Agreed: 2 food, 1 water and no firewood.",
+    ],
+)
+def test_a_doubtful_echo_of_the_offer_makes_no_deal(answer):
+    assert talk(OFFER, answer).deal is None
+
+
+def test_a_change_of_one_item_amends_the_offer_just_made():
+    assert talk(OFFER, "Can you throw in 1 food for me?", "Yes.").deal == (2, 1, 0)
+    assert talk(OFFER, "I take 1 food and 3 water.", "Yes.").deal != (2, 0, 0)
+    assert talk(OFFER, "Hm.", "Well?", "I need 1 food.", "Yes.").deal != (2, 1, 0)
 
 
 def test_an_offer_may_come_in_two_parts():

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from social_envs.casino.rules import ITEMS, UNITS
+from social_envs.casino.rules import ITEMS, UNITS, Share
 from social_envs.casino.wording import ITEM, rewrites, rewritten
 
 ME, YOU = 0, 1
@@ -41,6 +41,7 @@ _BARE = rewrites(
     (rf"\ball ({ITEM}(?:,| and) )({ITEM})\b(?! ?[:-]? ?\d)", r"3 \g<1>3 \2"),
     (rf"\ball (?={ITEM})", "3 "),
     (rf"\b(?:no|none) (?={ITEM})", "0 "),
+    (rf"\b(\d) each ({ITEM}) and ({ITEM})\b", r"\1 \2 and \1 \3"),
     (r"\b(\d) (?:each|everything)\b(?! for \d| other| remain)", ", ".join(rf"\1 {item}" for item in ITEMS)),
     (rf"(?<=\d )({ITEM}) (me|you)(?= ?(?:[,.]|$))", r"\1 for \2"),
 )
@@ -50,10 +51,11 @@ _PATTERNS = {  # where two fit, the first counts
     "anew": r"\b(?:how about|what about|what if|propos\w{1,4}|suggest\w{0,4}|counter\w{0,9}|instead(?! \d)"
     r"|split|divide|(?:we )?(?:both|each) (?:get|take|have))\b",
     "idiom": r"\b(?:why not|not mind|thank you|if not|let (?:me|us) (?:know|see)|as you|works? for \w{1,9})\b",
-    "denial": r"\b(?:not(?: think (?:i|we))?|never|instead|than|without|already|there (?:is|are)"
+    "denial": r"\b(?:not(?: think (?:i|we))?|never|instead|rather than|than(?= \d)|without|already|there (?:is|are)"
     rf"|we have(?= 3 {ITEM},? (?:and )?3))\b",
     "turn": r"\b(?:but|so|however|because|since)\b",
-    "vague": rf"\b\d (?:or|to|-) \d\b|\bor \d|\b(?:\d more|another|\d\.\d|[4-9]) {ITEM}|\b\d {ITEM} each\b",
+    "vague": rf"\b\d (?:or|to|-) \d\b|\bor \d|\b(?:\d more|another|\d\.\d|[4-9]) {ITEM}|\b\d {ITEM} each\b"
+    r"|\b(?:whoever|(?:other|1) person|(?:person|1) (?:who|that) (?:get|take)s|person (?:gett|tak)ing)\b",
     "lot": rf"\b[0-3] {ITEM}\b|\b{ITEM} ?[:-]? ?[0-3]\b(?! {ITEM}(?! ?[:-]? ?\d))",
     "leftover": rf"\b(?:rest|remain\w{{1,4}}|other) {ITEM}\b",
     "rest": r"\b(?:rest|remain\w{1,4}|everything else)\b",
@@ -66,7 +68,8 @@ _PATTERNS = {  # where two fit, the first counts
     "label": rf"\b(?:{_PERSON})(?: ?[:-]|(?= [0-3]\b))",
     "person": rf"\b(?:{_PERSON})\b",
     "take": r"\b(?:tak(?:e|es|ing)|took|get(?:s|ting)?|got|ha(?:ve|s|d|ving)|keep(?:s|ing)?|kept|receiv\w{1,3}"
-    r"|wants?|needs?|like|use|accept|prefer|request|choose|retain|with|ask(?:ing)? for|settle for)\b",
+    r"|wants?|need(?:s|ing)?|require[ds]?|like|use|accept|prefer|request|choose|retain"
+    r"|with|ask(?:ing)? for|settle for)\b",
 }
 _SIGNS = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()))
 
@@ -76,6 +79,7 @@ class Claim(NamedTuple):
 
     units: dict[str, int]  # by item, for those that it settles
     unsure: bool  # it names amounts that clash, or whose owner isn't clear
+    unowned: Share | None = None  # a whole share with no word of whose it is
 
 
 @dataclass
@@ -94,6 +98,7 @@ class _Scan:
     latest_offer: int = 0  # where in `lots` the last "how about" begins
     subject: int | None = None
     owner: int | None = None
+    after_tag: bool = False  # the owner only carries on from a tag: "2 food for me, and 1 water"
     topic: str | None = None
     denied: bool = False
     vague: bool = False
@@ -104,7 +109,8 @@ class _Scan:
                 self.subject, self.denied = None, False
                 self._pass_to(None)
             case "line":
-                self.run, self.denied = [], False
+                self.denied = False
+                self._pass_to(None if self.after_tag else self.owner)
             case "anew":
                 self.latest_offer, self.denied = len(self.lots), False
                 self._pass_to(None)
@@ -118,7 +124,7 @@ class _Scan:
                 self._add(REST, UNITS)
             case "tag":
                 self._see_tag(_person(words), after_lot)
-            case "swap" if self.run and self.owner is not None:
+            case "swap" if (self.run or self.after_tag) and self.owner is not None:
                 self._pass_to(1 - self.owner)
             case "gift":
                 receiver = _person(words)
@@ -126,7 +132,7 @@ class _Scan:
             case "label" | "person":
                 self.subject, self.denied = _person(words), False
                 self._pass_to(self.subject if sign == "label" else None)
-            case "take" if self.subject is not None and (words != "with" or self.owner is None):
+            case "take" if self.subject is not None and (words != "with" or self.owner is None or self.after_tag):
                 self._pass_to(self.subject)
 
     def _see_goods(self, words: str) -> None:
@@ -136,22 +142,26 @@ class _Scan:
             self._add(self.topic, int(count[0]))
 
     def _see_tag(self, owner: int | None, after_lot: bool) -> None:
-        """A tag such as "for me" either ends a list of amounts or begins one."""
+        """A tag such as "for me" begins a list of amounts, ends it, or stands in the middle of it."""
         if not after_lot:
             self._pass_to(owner)
             return
-        self.vague |= len(self.run) > 1 and self.owner not in (None, owner)
+        self.vague |= len(self.run) > 1 and not self.after_tag and self.owner not in (None, owner)
         for lot in self.run:
             lot.owner = owner
-        self._pass_to(None)
+        self._pass_to(owner)
+        self.after_tag = True
 
     def _add(self, item: str, count: int) -> None:
-        if not self.denied:
-            self.lots.append(_Lot(item, count, self.owner))
-            self.run.append(self.lots[-1])
+        if self.denied:
+            return
+        if self.after_tag and any(lot.item == item for lot in self.run):  # a list names each item once
+            self._pass_to(None)
+        self.lots.append(_Lot(item, count, self.owner))
+        self.run.append(self.lots[-1])
 
     def _pass_to(self, owner: int | None) -> None:
-        self.owner, self.run = owner, []
+        self.owner, self.run, self.after_tag = owner, [], False
 
 
 def read_claim(text: str) -> Claim:
@@ -168,11 +178,10 @@ def read_claim(text: str) -> Claim:
         units = units if units and len(units) == len(ITEMS) else None
     if units is None or scan.vague:
         return Claim({}, unsure=True)
-    return Claim(units, unsure=len(units) < len(ITEMS) and any(_is_stray(lot) for lot in scan.lots))
-
-
-def _is_stray(lot: _Lot) -> bool:
-    return lot.owner is None and lot.item != REST
+    strays = {lot.item: lot.count for lot in scan.lots if lot.owner is None and lot.item != REST}
+    if len(strays) == len(scan.lots) == len(ITEMS):
+        return Claim({}, unsure=True, unowned=tuple(strays[item] for item in ITEMS))
+    return Claim(units, unsure=len(units) < len(ITEMS) and bool(strays))
 
 
 def _own_units(lots: list[_Lot]) -> dict[str, int] | None:

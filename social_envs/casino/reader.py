@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from social_envs.casino.offers import read_claim
 from social_envs.casino.priorities import read_priorities
-from social_envs.casino.rules import ITEMS, Plan, Values, seen_from
+from social_envs.casino.rules import ITEMS, Plan, Share, Values, seen_from
 from social_envs.casino.wording import ITEM, plain
 
 _SENTENCE = re.compile(r"[^.!?\n]+[.!?]?")
@@ -46,6 +46,7 @@ class Reading(NamedTuple):
     units: dict[str, int]  # the speaker's share of each item that the message settles
     offer: Plan | None  # when it settles all of them
     unsure: bool  # it names amounts that couldn't be followed
+    unowned: Share | None  # a whole share with no word of whose it is
     tells: frozenset[Values]  # the values that the speaker may have, going by it
     asks: bool  # for the listener's priorities
     accepts: bool
@@ -62,7 +63,7 @@ def whole_plan(units: dict[str, int], seat: int) -> Plan | None:
 def read(message: str, seat: int) -> Reading:
     """What the camper in `seat` means by a message."""
     text = plain(message, seat)
-    units, unsure = read_claim(text)
+    units, unsure, unowned = read_claim(text)
     sentences, items = _SENTENCE.findall(text), set(re.findall(ITEM, text))
     statements = [sentence for sentence in sentences if not sentence.endswith("?")]
     outright = [sentence for sentence in statements if not _HEDGE.search(sentence)]
@@ -72,6 +73,7 @@ def read(message: str, seat: int) -> Reading:
         units=units,
         offer=whole_plan(units, seat),
         unsure=unsure,
+        unowned=unowned,
         tells=read_priorities(text),
         asks=any(map(_asks, sentences)) or (bool(items) and any(map(_BACK_TO_YOU.search, sentences))),
         accepts=not refuses and any(map(_YES.search, outright)),

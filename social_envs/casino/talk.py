@@ -13,6 +13,7 @@ class Entry(NamedTuple):
     seat: int
     text: str
     reading: Reading
+    plan: Plan | None  # what it puts forward or says yes to, given the talk before it
 
 
 class Offer(NamedTuple):
@@ -49,15 +50,24 @@ class Talk:
             self.invalid[len(self.entries)] = f"no_offer: it accepted {what}"
         if reading.leaves and not plan:
             self.offer = self.deal = None
-        self.entries.append(Entry(seat, text, reading))
+        self.entries.append(Entry(seat, text, reading, plan))
 
     def _plan_in(self, reading: Reading, seat: int, standing: Plan | None) -> Plan | None:
         """What a message puts forward or says yes to. A part of an offer waits one turn for the rest of it."""
         draft, self.drafts[seat] = self.drafts[seat], {}
+        if standing and reading.accepts and reading.unowned in (standing, seen_from(1, standing)):
+            return standing  # "Agreed: 3 food, 1 water and no firewood."
         if reading.offer or reading.unsure:
             return reading.offer
-        if standing and reading.units.items() <= dict(zip(ITEMS, seen_from(seat, standing), strict=True)).items():
-            return standing if reading.accepts else None
+        if standing:
+            on_table = dict(zip(ITEMS, seen_from(seat, standing), strict=True))
+            changes = len(reading.units.items() - on_table.items())
+            just_offered = self.offer == Offer(1 - seat, standing) and self.entries[-1].plan == standing
+            if not changes:
+                repeats = just_offered and len(reading.units) > 1 and not reading.refuses
+                return standing if reading.accepts or repeats else None
+            if changes == 1 and just_offered and not draft:  # an amendment: "Can you throw in 1 food?"
+                return whole_plan(on_table | reading.units, seat)
         units = draft | reading.units if reading.units else {}
         plan = whole_plan(units, seat)
         self.drafts[seat] = {} if plan else units
