@@ -10,6 +10,7 @@ from types import CellType, CodeType, FunctionType, MethodType
 from pydantic_core import to_json
 
 from social_envs.agents.options import LoadedModel
+from social_envs.agents.programmed import Programmed
 from social_envs.core.errors import UsageError
 from social_envs.core.policy import Policy, name_of
 
@@ -74,6 +75,8 @@ def _traits(value: object, depth: int) -> object:
             return each(value.__func__, value.__self__)
         case partial():
             return each(value.func, *value.args, *value.keywords.items())
+        case Programmed():
+            return value.spec
         case LoadedModel():
             return name_of(value), value.options.sampling, value.fingerprint()
     return type(value).__qualname__

@@ -1,6 +1,7 @@
 """`social-envs train`: a command for each method, with a flag for each setting."""
 
 import inspect
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
@@ -37,10 +38,11 @@ def _command(method: str) -> Callable[..., None]:
         **flags: Any,
     ) -> None:
         settings = {name: value for name, value in flags.items() if value is not None}
-        with printing.progress_bar("The same command resumes the run from its last checkpoint.") as progress:
+        speaks = os.environ.get("RANK", "0") == "0"  # of several processes, only the first
+        with printing.progress_bar("The same command resumes the run from its last checkpoint.", speaks) as progress:
             result = social_envs.train(method, id, out=out, preset=preset, config=config, progress=progress, **settings)
         stages = [stage for stage in (result.get("warm_up"), result) if stage]
-        if result["is_main_process"]:
+        if speaks:
             for stage in stages:
                 _print(stage)
             printing.line(f"Agent: hf:{result['folder']}\nReport: {Path(result['folder'], 'report.html')}")
@@ -64,11 +66,12 @@ def _flag(name: str, field: FieldInfo, panel: str | None) -> inspect.Parameter:
     kind = get_args(kind)[0] if type(None) in get_args(kind) else kind
     kind = {Annotated: str, list: list[str]}.get(get_origin(kind), str if name == "ablation" else kind)
     is_table = kind not in (str, int, float, bool, list[str])
+    table: dict[str, Any] = {"parser": o.json_object, "metavar": "JSON"} if is_table else {}
     option = Option(
         help=field.description,
         rich_help_panel=panel,
         show_default=str(field.default) if isinstance(field.default, str | float) else False,
-        **({"parser": o.json_object, "metavar": "JSON"} if is_table else {}),  # type: ignore[arg-type]
+        **table,
     )
     annotation = Annotated[Any if is_table else kind | None, option]  # type: ignore[valid-type]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

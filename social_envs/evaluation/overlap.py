@@ -1,29 +1,42 @@
 """Which of a run's scenarios its agent was trained on, as far as the trainers' own records tell."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
+from social_envs.agents import reward_model
 from social_envs.core.errors import UsageError
+from social_envs.evaluation import training_report
+
+
+def scenario_name(env: str, scenario: str) -> str:
+    """As `trained_on` lists it: alike in all the environments of one game."""
+    return f"{env.partition('/')[0]}/{scenario}"
 
 
 def trained_on(agent: str, env: str, scenarios: Iterable[str]) -> list[str]:
-    known = {entry for path in _records(agent) if path.is_file() for entry in _entries(path)}
-    return [scenario for scenario in scenarios if f"{env.partition('/')[0]}/{scenario}" in known]
+    known = history(agent)
+    return [scenario for scenario in scenarios if scenario_name(env, scenario) in known]
 
 
-def _records(spec: str) -> Iterator[Path]:
+def history(spec: str) -> set[str]:
+    """The names of all the scenarios that went into this agent, or into the base model under its adapter."""
     kind, _, target = spec.partition(":")
-    if kind == "hf":
-        yield Path(target).expanduser() / "training.json"
-    elif kind.startswith("best-of-"):
-        reward_model, _, policy = target.partition(":")
-        yield Path(reward_model).expanduser() / "reward_model.json"
-        yield from _records(policy)
+    if kind.startswith("best-of-"):
+        folder, _, policy = target.partition(":")
+        return {*_field(folder, reward_model.INFO, "trained_on", list), *history(policy)}
+    if kind != "hf":
+        return set()
+    base = _field(target, "adapter_config.json", "base_model_name_or_path", str)
+    return {name for folder in (target, base) for name in _field(folder, training_report.INFO, "trained_on", list)}
 
 
-def _entries(path: Path) -> set[str]:
+def _field(folder: str, file: str, name: str, kind: type) -> Any:
+    """Empty if the folder has no such file."""
+    if not folder or not (path := Path(folder).expanduser() / file).is_file():
+        return kind()
     try:
-        return set(json.loads(path.read_bytes()).get("trained_on", ()))
+        return kind(json.loads(path.read_bytes()).get(name) or kind())
     except (OSError, ValueError, AttributeError, TypeError):
         raise UsageError(f"Can't tell from {path} what the agent was trained on. Restore it, or remove it.") from None

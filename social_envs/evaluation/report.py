@@ -3,26 +3,24 @@
 import os
 from base64 import b64encode
 from collections.abc import Sequence
-from functools import cache
 from hashlib import sha256
-from importlib.resources import files
 from pathlib import Path
-
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from social_envs.core.errors import UsageError
 from social_envs.core.outcome import RULES
 from social_envs.evaluation import labels
 from social_envs.evaluation.leaderboard import Entry, ranked, unlike_settings
 from social_envs.evaluation.measures import RATING_SCALES
+from social_envs.evaluation.pages import environment, joined, write_page
 from social_envs.evaluation.report_rows import script_rows
-from social_envs.evaluation.store import RunFolder, replacing
+from social_envs.evaluation.store import RunFolder
 from social_envs.evaluation.summary import HIGH_GOAL, Summary, summarise
+from social_envs.evaluation.training_report import INFO, write_training_report
 from social_envs.judges.ratings import DIMENSIONS
 
 
 def report(*folders: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Path:
-    """Write the report of one run, or the leaderboard of several, and return its path."""
+    """Write the report of one run or training folder, or the leaderboard of several runs, and return its path."""
     if not folders:
         raise UsageError("No run to report on. Name one folder that eval made, or several for a leaderboard.")
     runs = [RunFolder(folder) for folder in folders]
@@ -31,30 +29,17 @@ def report(*folders: str | os.PathLike[str], out: str | os.PathLike[str] | None 
         path = Path(out).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):  # so that no slip replaces a run's own files
         raise UsageError(f"Can't write the report to {path}. Name a file that ends in .html.")
-    write_report(runs, [summarise(run) for run in runs], path)
+    if len(runs) == 1 and (runs[0].path / INFO).exists():
+        write_training_report(runs[0].path, path)
+    else:
+        write_report(runs, [summarise(run) for run in runs], path)
     return path
 
 
 def write_report(runs: Sequence[RunFolder], summaries: Sequence[Summary], path: Path) -> None:
     entries = ranked(Entry(run, run.info(), summary) for run, summary in zip(runs, summaries, strict=True))
-    try:
-        with replacing(path) as file:
-            file.writelines(_page().generate(entries=entries, unlike=unlike_settings(entries)))
-    except OSError as error:
-        raise UsageError(f"Can't write the report to {path} ({error.strerror}). Choose another file.") from None
-
-
-@cache
-def _page() -> Template:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    script = _joined("marks.js", "pair.js", "talks.js")
-    environment.filters.update(
+    script = joined("marks.js", "pair.js", "talks.js")
+    environment().filters.update(
         figure=labels.figure,
         label=labels.label,
         percent=labels.percent,
@@ -62,23 +47,24 @@ def _page() -> Template:
         script_rows=script_rows,
         path=_path_text,
     )
-    environment.globals.update(
+    environment().globals.update(
         labels=labels,
         DIMENSIONS=DIMENSIONS,
         HIGH_GOAL=HIGH_GOAL,
         RATING_SCALES=RATING_SCALES,
         RULES=RULES,
-        style=_joined("page.css", "talks.css"),
+    )
+    write_page(
+        "page.html",
+        path,
+        entries=entries,
+        unlike=unlike_settings(entries),
+        style=joined("page.css", "talks.css"),
         script=script,
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),  # the page lets no other script run
     )
-    return environment.get_template("page.html")
 
 
 def _path_text(folder: RunFolder) -> str:
     """A path may hold bytes that are no text in the system's encoding."""
     return os.fsencode(folder.path).decode(errors="replace")
-
-
-def _joined(*names: str) -> str:
-    return "\n".join((files(__package__) / "templates" / name).read_text(encoding="utf-8") for name in names)

@@ -44,6 +44,8 @@ def read_info(folder: Path) -> dict[str, Any]:
 
 def write_training_report(folder: Path, path: Path | None = None) -> None:
     info, rows = read_info(folder), list(_lines(folder / METRICS))
+    if info["settings"].get("method") == "trl":
+        raise UsageError(f"TRL trained {folder}, and keeps its own logs. Evaluate hf:{folder}, and report on that run.")
     talks = list(_lines(folder / LAST_BATCH))[:_MOST_TALKS]
     curves = [*_dev_curves(rows), *_training_curves(rows, info["settings"]["method"])]
     write_page("training.html", path or folder / "report.html", info=info, rows=rows, curves=curves, talks=talks)
@@ -69,6 +71,10 @@ def _training_curves(rows: Sequence[Mapping[str, Any]], method: str) -> Iterator
 
 def _lines(path: Path) -> Iterator[dict[str, Any]]:
     """A run that is under way, or was killed, may have half a last line."""
-    if path.exists():
+    if not path.exists():
+        return
+    try:
         with path.open("rb") as file:
-            yield from (json.loads(line) for line in file if line.endswith(b"\n"))
+            yield from (json.loads(line) for line in file if line.endswith(b"\n") and line.strip())
+    except ValueError:
+        raise UsageError(f"{path} is damaged. Restore it, or remove the line that isn't JSON.") from None

@@ -46,6 +46,8 @@ class TrainingFolder:
             info["settings"] | {f"the {n}'s content": d for n, d in info["inputs"].items()}
             for info in (stored, self.info)
         )
+        if now["warm_up"]:  # the model is then in this folder, which may have been moved
+            del now["model"]
         if changes := {name: (before.get(name), now[name]) for name in now if before.get(name) != now[name]}:
             raise UsageError(
                 f"{self.path} holds a run with other settings ({'; '.join(describe_differences(changes))}). "
@@ -69,12 +71,12 @@ class TrainingFolder:
         shutil.rmtree(draft := self.path / ".draft", ignore_errors=True)
         save_model(draft)
         torch.save(state, draft / _CHECKPOINT)
-        for file in sorted(draft.iterdir(), key=lambda file: file.name == _CHECKPOINT):
-            if file.is_file():
-                with file.open("r+b") as written:
-                    os.fsync(written.fileno())
-            file.replace(self.path / file.name)
-        draft.rmdir()
+        for file in sorted(filter(Path.is_file, draft.rglob("*")), key=lambda file: file.name == _CHECKPOINT):
+            with file.open("r+b") as written:
+                os.fsync(written.fileno())
+            (target := self.path / file.relative_to(draft)).parent.mkdir(exist_ok=True)
+            file.replace(target)
+        shutil.rmtree(draft)
 
     def save_info(self) -> None:
         self._files.save_json(INFO, self.info)

@@ -14,11 +14,11 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 
 from social_envs.agents.engine import loading
 from social_envs.agents.engine.sample import Sample
-from social_envs.agents.engine.sampling import log_probabilities
 from social_envs.agents.local import LocalModel
 from social_envs.agents.options import ModelOptions
 from social_envs.core.errors import UsageError
 from social_envs.training import packing
+from social_envs.training.forward import forward
 from social_envs.training.settings import Settings
 
 
@@ -67,35 +67,21 @@ class Learner:
         (folder / "README.md").unlink(missing_ok=True)  # peft's model card is an empty form
 
     def _read(self, rows: Sequence[packing.Row], model: Any, temperature: float) -> Reading:
-        numbers, places, tokens, allowed = zip(
-            *((number, *chosen) for number, row in enumerate(rows) for chosen in row.chosen), strict=True
-        )
-        hidden: list[Tensor] = []
-
-        def only_where_chosen(head: nn.Module, given: tuple[Tensor, ...]) -> Tensor:
-            hidden.append(given[0][list(numbers), list(places)])
-            return hidden[0][None]
-
         half = self._in_bfloat16()
-        given = packing.inputs(rows, self.device, torch.bfloat16 if half else model.dtype)
-        # A hook, since `logits_to_keep` is the same for every row, and some models go on to scale or cap their logits.
-        with (
-            model.get_output_embeddings().register_forward_pre_hook(only_where_chosen),
-            torch.autocast(self.device.type, torch.bfloat16, enabled=half),
-        ):
-            logits = model(**given, use_cache=False).logits[0]
-        logp = log_probabilities(logits, allowed, temperature)[range(len(tokens)), list(tokens)]
-        return Reading(logp, self.critic(hidden[0].detach().float())[:, 0])
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=half):
+            logp, _, hidden = forward(model, rows, temperature, torch.bfloat16 if half else model.dtype)
+        return Reading(logp, self.critic(hidden.detach().float())[:, 0])
 
     def _in_bfloat16(self) -> bool:
         if self.device.type != "cpu":
             return bool(self.base.engine.model.dtype == torch.bfloat16)
-        return self.settings.bf16 and bool(torch.ops.mkldnn._is_mkldnn_bf16_supported()) and _has_bf16_instructions()
+        return self.settings.bf16 and _has_bf16_instructions()
 
 
 def _has_bf16_instructions() -> bool:
-    """oneDNN also offers bfloat16 where it has to emulate it, which is slower than float32."""
-    return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
+    """Elsewhere bfloat16 is emulated, which is slower than float32. An older torch can't tell."""
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
+    return torch.backends.mkldnn.is_available() and any(map(capabilities.get, ("avx512_bf16", "amx_bf16")))
 
 
 def _with_lora(base: Any, settings: Settings) -> Any:

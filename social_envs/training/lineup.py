@@ -2,11 +2,12 @@
 
 import logging
 import shutil
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from pathlib import Path
 from typing import Any
 
 from social_envs import agents
+from social_envs.agents.endpoint import parse_endpoint
 from social_envs.agents.fingerprints import digest, fingerprint, of_files
 from social_envs.agents.local import LocalModel
 from social_envs.agents.options import ModelOptions
@@ -15,6 +16,7 @@ from social_envs.core.errors import UsageError
 from social_envs.core.policy import Policy
 from social_envs.core.registry import make_game
 from social_envs.evaluation.lineup import Spec, load_panel, load_player
+from social_envs.evaluation.overlap import history, scenario_name
 from social_envs.evaluation.runner import evaluate
 from social_envs.evaluation.settings import SELF, Judging, Pace, Sampling
 from social_envs.factory import check_player
@@ -29,7 +31,7 @@ from social_envs.training.stored import Replayed, SingleTurns, Taught, stored_ep
 from social_envs.training.table import Table
 from social_envs.wrappers.probes import paired, reader_gate
 
-Source = Callable[[int], Awaitable[Group]]  # a run's group of this number
+Source = Callable[[int], Coroutine[Any, Any, Group]]  # a run's group of this number
 
 log = logging.getLogger("social_envs")
 
@@ -46,6 +48,9 @@ class Lineup:
         self._is_offline = settings.method == "sotopia-rl" or bool(self._is_supervised and settings.episodes)
         self._is_judged = not self._is_offline and (not self._is_supervised or "success" in self.game.metrics)
 
+        for spec in (settings.partner, settings.teacher, settings.gate or "", *settings.judge):
+            if spec.startswith("openai:"):  # even an unused one is saved, and so must hold no key
+                parse_endpoint(spec.removeprefix("openai:"))
         if self._is_judged:
             require_judge(self.game, self._specs["judge"])
         if not self._is_offline and settings.partner != BASE:
@@ -69,14 +74,22 @@ class Lineup:
         def weights(name: str | None) -> str | None:
             return of_files(*map(str, sorted(Path(name).expanduser().glob("*.safetensors")))) if name else None
 
+        partner = settings.partner.removeprefix("hf:") if settings.partner.startswith("hf:") else None
         return {
             "model": weights(settings.model),
-            "partner": weights(settings.partner.removeprefix("hf:")) if settings.partner.startswith("hf:") else None,
+            "partner": weights(partner),
+            **{name: fingerprint(own) for name in ("partner", "teacher", "gate") if callable(own := self._specs[name])},
             "reward_model": weights(settings.reward_model),
             "credit": fingerprint(self.credit) if settings.credit else None,  # type: ignore[arg-type]
             "scenarios": digest([scenario.to_dict() for scenario in self.game.scenarios]),
             "episodes": digest([episode["turns"] for episode in self.episodes]),
         }
+
+    def trained_on(self) -> list[str]:
+        """The scenarios that this run draws from, and those that its model and its reward model have seen."""
+        own = [episode["scenario"] for episode in self.episodes] or [scenario.id for scenario in self.game.scenarios]
+        earlier = history(f"hf:{self.settings.model}").union(self.reward_model.trained_on if self.reward_model else ())
+        return sorted(earlier.union(scenario_name(self.game.id, scenario) for scenario in own))
 
     def source(self, learner: Learner) -> Source:
         settings = self.settings

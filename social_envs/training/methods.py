@@ -32,7 +32,8 @@ def _shaped_rewards(group: Sequence[Dialogue]) -> Credits:
     credits = []
     for dialogue in group:
         potentials = [turn.potential for turn in dialogue.turn_credits][: len(dialogue.outputs) - 1]
-        credits.append([r + moved for r, moved in zip(dialogue.rewards, redistribute(potentials, 0.0), strict=True)])
+        moved = redistribute(potentials, 0.0) if dialogue.outputs else []
+        credits.append([reward + share for reward, share in zip(dialogue.rewards, moved, strict=True)])
     return credits
 
 

@@ -51,9 +51,9 @@ class Row:
 
 
 def passes(dialogues: Sequence[Sequence[Sample]], budget: int, trees: bool) -> Iterator[list[Row]]:
-    """The rows of each pass, with the chosen tokens in order. Without `trees`, a branch takes a row of its own."""
+    """The rows of each pass, with the chosen tokens in order."""
     rows: list[Row] = []
-    for row in _rows(dialogues, budget, trees):
+    for row in as_rows(dialogues, budget, trees):
         if rows and (len(rows) + 1) * max(len(other.tokens) for other in (row, *rows)) > budget:
             yield rows
             rows = []
@@ -77,7 +77,8 @@ def inputs(rows: Sequence[Row], device: torch.device, dtype: torch.dtype) -> dic
     return given
 
 
-def _rows(dialogues: Sequence[Sequence[Sample]], budget: int, trees: bool) -> list[Row]:
+def as_rows(dialogues: Sequence[Sequence[Sample]], budget: int, trees: bool) -> list[Row]:
+    """Without `trees`, a branch takes a row of its own."""
     rows = [Row()]
     for outputs in filter(None, dialogues):
         whole = _tokens(outputs[-1])

@@ -1,6 +1,8 @@
 """A training run's settings: a preset, then a config file, then the caller's own, each on top of the last."""
 
+import logging
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from importlib.resources import files
@@ -10,6 +12,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from social_envs.agents import DEFAULT_PARTNER
+from social_envs.agents.keys import without_keys
 from social_envs.core.errors import UsageError, suggest
 from social_envs.core.outcome import RULES
 from social_envs.credit import ALPHA, BETA, Ablation
@@ -21,6 +24,9 @@ BASE = "base"  # as the partner's spec: the model without its adapter
 # These change how a run is carried out and not what it learns, so they may differ when it is resumed.
 PACE = {"pass_tokens", "recompute", "timeout", "attempts", "trackers"}
 _SCHEDULE = {"dialogues", "batch", "minibatch", "epochs", "lr", "decay", "dev_every", "credit"}
+_KEY_FIELD = re.compile(r'(api.?key|authorization|password|secret)":', re.IGNORECASE)
+
+log = logging.getLogger("social_envs")
 
 
 def _as_text(value: object) -> object:
@@ -105,6 +111,9 @@ class Settings(BaseModel):
             raise UsageError(f"{self.method} takes no probes, so it has no ablation or gate. Use pacpo.")
         if self.method == "sotopia-rl" and not (self.reward_model and self.episodes):
             raise UsageError("sotopia-rl needs --episodes DIR, a run folder, and --reward-model DIR, trained on it.")
+        for name in ("partner_options", "judge_options"):
+            if _KEY_FIELD.search(text := getattr(self, name).model_dump_json()) or without_keys(text) != text:
+                raise UsageError(f"{name} is saved with the run, so it may hold no key. Use BASE_URL#KEY_VARIABLE.")
         return self
 
 
@@ -124,17 +133,20 @@ def resolve(
     if method not in METHODS:
         raise UsageError(f"No method {method!r}. {suggest(str(method), METHODS)}")
     from_file = _read(config) if config else {}
-    named = from_file.pop("preset", PRESETS[0])
-    if (preset := preset or named) not in PRESETS:
+    files_preset = from_file.pop("preset", PRESETS[0])
+    if (preset := preset or files_preset) not in PRESETS:
         raise UsageError(f"No preset {preset!r}. {suggest(str(preset), PRESETS)}")
     layers = [_read(str(files(__package__) / "presets" / f"{name}.toml")) for name in (PRESETS[0], preset)]
+    preset_values = _for_method(layers[0], method) | _for_method(layers[1], method)
     layers.append(from_file)
-
-    values: dict[str, Any] = {}
-    for layer in layers:
-        values |= {name: value for name, value in layer.items() if name not in METHODS} | layer.get(method, {})
-    values |= {**own, "method": method, "env": env}
+    chosen = _for_method(from_file, method) | dict(own)
+    if named := next((name for name in ("method", "env") if name in chosen), None):
+        raise UsageError(f"The {named} is an argument of the command, and no setting. Take it out of the settings.")
+    values = preset_values | chosen | {"method": method, "env": env}
     settings = _checked(values)
+    for name in chosen:
+        if _is_idle(name, settings) and chosen[name] != preset_values.get(name, Settings.model_fields[name].default):
+            log.warning("The setting %s does nothing in this run of %s, and is ignored.", name, method)
     if method == "sft" or not settings.warm_up:
         return settings.model_copy(update={"warm_up": 0}), None
 
@@ -143,6 +155,16 @@ def resolve(
         values |= layer.get("sft", {})
     supervised = {"method": "sft", "dialogues": settings.warm_up, "warm_up": 0, "dev_every": 0}
     return settings, _checked(values | supervised | dict.fromkeys(("ablation", "gate", "reward_model")))
+
+
+def _for_method(layer: Mapping[str, Any], method: str) -> dict[str, Any]:
+    return {name: value for name, value in layer.items() if name not in METHODS} | dict(layer.get(method, {}))
+
+
+def _is_idle(name: str, settings: Settings) -> bool:
+    if name == "teacher":
+        return bool(settings.episodes) or not (settings.method == "sft" or settings.warm_up)
+    return not applies(name, settings.method) or (name == "reward_weights" and not settings.reward_model)
 
 
 def _checked(values: Mapping[str, Any]) -> Settings:

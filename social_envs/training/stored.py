@@ -26,6 +26,8 @@ def stored_episodes(folders: Sequence[str], game: Game[Any], successful: bool) -
     """The finished episodes on the scenarios in training. Others stay out, or a test run would train on the test."""
     scenarios, prefix = {scenario.id for scenario in game.scenarios}, f"{game.id.partition('/')[0]}/"
     runs = [RunFolder(folder) for folder in folders]
+    if revealed := [run.path for run in runs if run.info().settings.reveal]:
+        raise UsageError(f"In {revealed[0]} the players saw both cards, which the model won't. Name another run.")
     episodes = [e for run in runs if run.info().settings.env.startswith(prefix) for e in run.episodes()]
     usable = [episode for episode in episodes if episode["finished"] and episode["scenario"] in scenarios]
     if not usable:

@@ -12,16 +12,16 @@ from random import Random
 from typing import Any
 
 import torch
-from accelerate import Accelerator, InitProcessGroupKwargs
-from accelerate.tracking import get_available_trackers
-from accelerate.utils import gather_object
+from accelerate import Accelerator, InitProcessGroupKwargs  # type: ignore[import-untyped]
+from accelerate.tracking import get_available_trackers  # type: ignore[import-untyped]
+from accelerate.utils import gather_object  # type: ignore[import-untyped]
 
 from social_envs.core.errors import PolicyError, UsageError
 from social_envs.core.seeds import derive_seed
 from social_envs.core.waiting import together, wait_for
 from social_envs.evaluation.measures import scales_of
 from social_envs.evaluation.run import Progress
-from social_envs.evaluation.training_report import INFO, read_info, write_training_report
+from social_envs.evaluation.training_report import write_training_report
 from social_envs.training import figures
 from social_envs.training.dialogue import Dialogue, Group
 from social_envs.training.experience import Experience, add_advantages, credited, note_before_update
@@ -68,12 +68,7 @@ def _train(lineup: Lineup, out: str | os.PathLike[str], progress: Progress) -> d
     with folder.locked() if accelerator.is_main_process else nullcontext():
         result = folder.result() or Trainer(lineup, folder, accelerator).train(progress)
     accelerator.wait_for_everyone()
-    return {**result, "folder": str(folder.path), "is_main_process": accelerator.is_main_process}
-
-
-def _earlier(model: str) -> list[str]:
-    folder = Path(model).expanduser()
-    return list(read_info(folder)["trained_on"]) if (folder / INFO).exists() else []
+    return {**result, "folder": str(folder.path)}
 
 
 class Trainer:
@@ -93,6 +88,7 @@ class Trainer:
     def train(self, progress: Progress) -> dict[str, Any]:
         self._start()
         idle = 0
+        latest: list[Experience] = []  # the last batch that had something in it
         for step in range(len(self.history), self._steps + 1):
             progress(self.history[-1]["dialogues"], self._groups * self.settings.group_size)
             row, groups, batch = self._step(step)
@@ -103,17 +99,19 @@ class Trainer:
                     raise PolicyError(f"No dialogue can be scored. {error} The same command resumes the run.")
                 log.warning("Step %d has no scored dialogue, so it makes no update. %s", step, error)
             self._note(row)
+            latest = batch or latest
             if step == self._steps or (batch and time.monotonic() >= self._next_save):
-                self._save(batch)
+                self._save(latest)
         if not any(row.get("updated") for row in self.history):
             raise UsageError("No dialogue had anything to train on. Use a teacher who succeeds, or more dialogues.")
+        progress(self.history[-1]["dialogues"], self._groups * self.settings.group_size)
         return self._finish()
 
     def _step(self, step: int) -> tuple[dict[str, Any], list[Group], list[Experience]]:
         settings, method, started = self.settings, METHODS[self.settings.method], time.perf_counter()
         numbers = range((step - 1) * self._groups_a_step, min(step * self._groups_a_step, self._groups))
         share = numbers[self.accelerator.process_index :: self.accelerator.num_processes]
-        played = wait_for(together(map(self.source, share)))  # type: ignore[arg-type]
+        played = wait_for(together(map(self.source, share)))
         self.learner.policy.engine.free_cache()  # the backward pass needs the memory
         collected = time.perf_counter()
 
@@ -141,10 +139,7 @@ class Trainer:
         if self.accelerator.is_main_process:
             if checkpoint:
                 log.warning("Resuming %s after %d dialogues.", self.folder.path, self.history[-1]["dialogues"])
-            game, reward_model = self.lineup.game, self.lineup.reward_model
-            own = [f"{game.id.partition('/')[0]}/{scenario.id}" for scenario in game.scenarios]
-            earlier = [*_earlier(self.settings.model), *(reward_model.trained_on if reward_model else ())]
-            self.folder.info["trained_on"] = sorted({*own, *earlier})
+            self.folder.info["trained_on"] = self.lineup.trained_on()
             self.folder.save_info()
             self.folder.rewrite_metrics(self.history)
         plain = {name: v for name, v in self.folder.info["settings"].items() if isinstance(v, int | float | str)}
@@ -169,7 +164,8 @@ class Trainer:
         if not self.accelerator.is_main_process:
             return
         started = time.monotonic()
-        self.folder.save_last_batch(figures.talks(batch))
+        if batch:
+            self.folder.save_last_batch(figures.talks(batch))
         self.folder.save({**self.updater.state(), "history": self.history}, self.learner.save)
         write_training_report(self.folder.path)
         self._next_save = started + (time.monotonic() - started) / SAVING_SHARE
@@ -187,6 +183,7 @@ class Trainer:
             "dev": [{"dialogues": row["dialogues"], **row["dev"]} for row in self.history if "dev" in row],
         }
         if self.accelerator.is_main_process:
+            write_training_report(self.folder.path)  # a run may have been killed just before its last one
             self.folder.save_info()
             for tracker in self.accelerator.trackers:
                 tracker.finish()

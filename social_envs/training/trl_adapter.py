@@ -17,8 +17,9 @@ from social_envs.core.state import AGENTS
 from social_envs.core.waiting import together, wait_for
 from social_envs.evaluation.episode import TaskKey, tested_roles
 from social_envs.evaluation.lineup import Spec, load_panel, load_player
+from social_envs.evaluation.overlap import history, scenario_name
 from social_envs.evaluation.settings import SELF, Pace, Sampling
-from social_envs.evaluation.training_report import FORMAT, INFO, read_info
+from social_envs.evaluation.training_report import FORMAT, INFO
 from social_envs.factory import check_player
 
 with needs_extra("trl", "Training with TRL"):
@@ -89,8 +90,8 @@ class TalkTrainer(GRPOTrainer):
         super().__init__(model, game_reward, args, prompts, rollout_func=self._roll_out, **trainer_options)
         self.aux_loss_enabled = False  # a router's balance isn't worked out from talks
         disable_dropout_in_model(self.model)  # or the loss would see another policy than the one that played
-        start = Path(self.model.name_or_path)
-        self._trained_on_before = read_info(start)["trained_on"] if start.name and (start / INFO).exists() else []
+        own = (scenario_name(self.game.id, scenario.id) for scenario in self.game.scenarios)
+        self._trained_on = sorted(history(f"hf:{self.model.name_or_path}").union(own))
 
     @cached_property
     def policy(self) -> LocalModel:
@@ -105,9 +106,8 @@ class TalkTrainer(GRPOTrainer):
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         """The folder also says what was trained on, so that an evaluation on the same scenarios can warn."""
         super().save_model(output_dir, _internal_call)
-        own = {f"{self.game.id.partition('/')[0]}/{scenario.id}" for scenario in self.game.scenarios}
         info = {"format": FORMAT, "settings": {"method": "trl", "env": self.game.id}, "inputs": {}, "result": None}
-        text = json.dumps(info | {"trained_on": sorted({*own, *self._trained_on_before})}, indent=2)
+        text = json.dumps(info | {"trained_on": self._trained_on}, indent=2)
         Path(str(output_dir or self.args.output_dir), INFO).write_text(text, encoding="utf-8")
 
     def _roll_out(self, prompts: list[str], trainer: GRPOTrainer) -> dict[str, list[Any]]:
@@ -117,7 +117,7 @@ class TalkTrainer(GRPOTrainer):
         policy.engine.free_cache()  # leave the memory to the backward pass
         self._rows = {tuple(row.token_ids): row for row in rows}
         self._log_metric("talks/unscored", rewards.count(None) / len(rows))
-        self._log_metric("talks/split", sum(len(row.traces) > 1 for row in rows) / len(rows))
+        self._log_metric("talks/split", sum(len(row.sequences) > 1 for row in rows) / len(rows))
         columns = [row.for_trl() for row in rows]
         return {key: [column[key] for column in columns] for key in columns[0]} | {"talk_reward": list(rewards)}
 
