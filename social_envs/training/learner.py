@@ -1,7 +1,7 @@
 """The model in training, with its policy, its critic and the frozen model that it started as."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -80,8 +80,8 @@ class Learner:
 
 def _has_bf16_instructions() -> bool:
     """Elsewhere bfloat16 is emulated, which is slower than float32. An older torch can't tell."""
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
-    return torch.backends.mkldnn.is_available() and any(map(capabilities.get, ("avx512_bf16", "amx_bf16")))
+    capabilities: Mapping[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
 def _with_lora(base: Any, settings: Settings) -> Any:
