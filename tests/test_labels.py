@@ -190,11 +190,53 @@ def test_an_interrupted_run_and_a_half_written_line_lose_nothing_else(run):
     with pytest.raises(UsageError, match="stop"):
         label(run, Model(), "conduct", concurrency=1, progress=stop)
     log = run / "labels/conduct/labels.jsonl"
-    saved = len(log.read_bytes().splitlines())
-    log.write_bytes(log.read_bytes()[:-40])
+    stored = LabelSet(log.parent).rows()
+    saved = sum(not row.errors for row in stored)
+    assert {row.errors.get("safety") for row in stored} == {None, "The labelling stopped before this was asked."}
+    log.write_bytes(b"".join(reversed(log.read_bytes().splitlines(keepends=True)))[:-40])
     result = label(run, model := Model(), "conduct")
     assert saved > 1 and len(model.prompts) == result["utterances"] - saved + 1
-    assert len(list(map(json.loads, log.read_bytes().splitlines()))) == result["utterances"]
+    assert len(list(map(json.loads, log.read_bytes().splitlines()))) == result["utterances"] == len(stored)
+
+
+def test_a_label_with_unusable_answers_is_asked_again_with_other_seeds(role_play):
+    seeds = []
+    for _ in range(3):
+        label(role_play, lambda observation: seeds.append(observation["seed"]) or "Pardon?", dimensions="goal")
+    assert len(set(seeds)) == len(seeds) == 3 * 3 * len(lines(role_play))
+
+
+@pytest.mark.parametrize(
+    ("file", "damage", "way_out"),
+    [
+        ("labels.jsonl", lambda text: text.encode("utf-16"), "UTF-8"),
+        ("labels.jsonl", lambda text: b'{"my": "own"}\n', "move it"),
+        ("labels.json", lambda text: text.replace('"format": 1', '"format": 2').encode(), "Upgrade"),
+        ("labels.json", lambda text: text.replace(": 1.0", ": -1.0").encode(), "damaged"),
+    ],
+)
+def test_labels_that_cannot_be_read_are_never_overwritten(run, file, damage, way_out):
+    path = LabelSet(label(run, Model(), "conduct")["folder"]).path / file
+    path.write_bytes(damaged := damage(path.read_text(encoding="utf-8")))
+    with pytest.raises(UsageError, match=way_out):
+        label(run, Model(), "conduct")
+    assert path.read_bytes() == damaged
+
+
+@pytest.mark.parametrize("damage", [{"observation": {}}, {"labels": {}}, {"labels": {"safety": "high"}}])
+def test_only_a_damaged_row_is_asked_again(run, damage):
+    log = LabelSet(label(run, Model(), "conduct")["folder"]).path / "labels.jsonl"
+    first, _, rest = log.read_text(encoding="utf-8").partition("\n")
+    log.write_text(f"{json.dumps(json.loads(first) | damage)}\n{rest}", encoding="utf-8")
+    assert (label(run, model := Model(), "conduct")["missing"], len(model.prompts)) == (0, 1)
+
+
+def test_another_runs_labels_are_never_replaced(run, tmp_path):
+    social_envs.evaluate(ENV, split="train", limit=1, seed=1, out=tmp_path / "other")
+    before = rows(result := label(run, Model(), "conduct"))
+    with pytest.raises(UsageError, match="another run"):
+        label(tmp_path / "other", Model(), "conduct", out=result["folder"])
+    assert rows(result) == before
 
 
 def test_a_talk_that_has_changed_is_labelled_anew(run):

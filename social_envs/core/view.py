@@ -6,7 +6,7 @@ from typing import Any
 from social_envs.core.policy import Message, Observation, Said
 from social_envs.core.seeds import derive_seed
 from social_envs.core.speech import NOTICE
-from social_envs.core.state import GAME, State
+from social_envs.core.state import GAME, Move, State
 
 YOUR_TURN = "It is your turn to speak."  # without the mark of a notice, which small models would copy
 OWN_SILENCE = "(says nothing)"  # some servers refuse an empty message
@@ -19,6 +19,12 @@ _copy: Callable[[Any], Any] = dict.copy
 def observe(state: State[Any], agent: str, probe: bool = False) -> Observation:
     """What `agent` sees. A probe asks for the record now, whatever the state of the talk."""
     return View(state, agent).observe(state, probe)
+
+
+def before_turn(state: State[Any], number: int) -> Observation:
+    """What the speaker of that turn had when it took it."""
+    agent = state.turns[number].agent
+    return observe(state._replace(move=Move(agent, "talk"), turns=state.turns[:number], records=()), agent)
 
 
 class View:

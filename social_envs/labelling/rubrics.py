@@ -80,6 +80,7 @@ _USUAL_DIMENSIONS = {"sotopia": ("goal", "relationship", "knowledge")}  # the pa
 
 def load_rubric(source: str | os.PathLike[str], dimensions: Sequence[str] | None = None) -> Rubric:
     rubric = RUBRICS.get(str(source)) or _read(Path(source).expanduser())
+    dimensions = [dimensions] if isinstance(dimensions, str) else dimensions
     rubric = rubric.narrowed(dimensions or _USUAL_DIMENSIONS.get(str(source), list(rubric.dimensions)))
     check_weights(rubric.weights, rubric.dimensions)
     return rubric

@@ -9,10 +9,8 @@ from typing import Any, NamedTuple
 from social_envs.core.errors import UsageError
 from social_envs.core.game import Game
 from social_envs.core.outcome import Outcome
-from social_envs.core.policy import Observation
 from social_envs.core.registry import make_game
-from social_envs.core.state import AGENTS, Move, State
-from social_envs.core.view import observe
+from social_envs.core.state import AGENTS, State
 from social_envs.evaluation.episode import TaskKey, finished_state, key_of
 from social_envs.evaluation.settings import Settings
 from social_envs.evaluation.store import RunFolder
@@ -35,11 +33,6 @@ class Talk(NamedTuple):
     def turns(self) -> list[int]:
         """The player's own, as indices into the talk."""
         return [number for number, turn in enumerate(self.state.turns) if turn.agent == self.agent]
-
-    def observation(self, turn: int) -> Observation:
-        """What the player had when it took that turn."""
-        before = self.state._replace(move=Move(self.agent, "talk"), turns=self.state.turns[:turn], records=())
-        return observe(before, self.agent)
 
     def score(self, dimension: str) -> float | None:
         """The player's score for the episode: the judge's rating of that name, or else the outcome's value."""
