@@ -5,12 +5,13 @@ import pytest
 import tiny_models
 import torch
 import transformers
-from run_helpers import cli
+from run_helpers import cli, lines
 
 import social_envs
 from social_envs import UsageError
 from social_envs.agents.reward_inputs import Formatter, lines_of
 from social_envs.agents.reward_model import RewardModel
+from social_envs.cli.labelling import print_report
 from social_envs.core.registry import make_game
 from social_envs.core.view import observe
 from social_envs.labelling import LabelSet, label
@@ -162,6 +163,35 @@ def test_it_loads_by_path_into_dense_reward_and_best_of_n(trained, tmp_path):
     assert (run["agent"], run["scored"]) == (spec, 4)
 
 
+def test_the_best_of_n_spec_plays_in_the_command_and_holds_a_callable_to_the_timeout(trained, tmp_path):
+    (tmp_path / "stuck.py").write_text(
+        "import time\ndef on_one(o): time.sleep(999 * (o['seed'] % 16 == 0)); return str(o['seed'])"
+    )
+    options = "--limit", 2, "--max-turns", 2, "--timeout", 2, "--out", tmp_path / "run"
+    spec = f"best-of-4:{trained[0]}:py:stuck:on_one"
+    status, printed = cli("eval", ENV, "--agent", spec, *options, PYTHONPATH=str(tmp_path))
+    assert status == 1 and "No reply within 2 s" in printed
+    assert {episode["status"] for episode in lines(tmp_path / "run")} == {"scored", "unscored"}
+
+
+def edited(labels, folder, change):
+    """A copy of a label set, with `change(row's number, its labels)` as each row's labels."""
+    copy = LabelSet(shutil.copytree(labels.path, folder))
+    with copy.writing(copy.info()) as (rows, save):
+        save([row.model_copy(update={"labels": change(n, row.labels)}) for n, row in enumerate(rows.values())])
+    return copy.path
+
+
+def test_labels_that_teach_nothing_are_pointed_out(few, tmp_path, caplog, capsys):
+    idle = edited(few, tmp_path / "idle", lambda n, labels: dict.fromkeys(labels, None if n < 3 else 0.0))
+    base = backbone("distilbert", tmp_path)
+    report = train_reward_model([idle, idle], tmp_path / "out", base, epochs=1, max_tokens=64)["report"]
+    assert report["training"]["utterances"] + report["held_out"]["utterances"] == len(few.rows()) - 3
+    assert "3 utterances have no label" in caplog.text and "nothing to learn" in caplog.text
+    print_report(report)
+    assert "no better than the mean" in capsys.readouterr().out
+
+
 def test_test_scenarios_are_trained_on_only_when_asked_and_dev_ones_are_held_out(few, tmp_path):
     base, options = backbone("distilbert", tmp_path), {"epochs": 1, "max_tokens": 64}
     test, dev = (rated(tmp_path / split, split, limit=1).path for split in ("test", "dev"))
@@ -185,13 +215,19 @@ def test_the_output_is_whole_or_absent_and_one_seed_repeats(few, tmp_path):
     assert first == second
     with pytest.raises(UsageError, match="exists already"):
         train_reward_model(few.path, tmp_path / "out", base)
+    with pytest.raises(UsageError, match="Can't write"):
+        train_reward_model(few.path, base / "config.json/out", base)
 
 
 def test_wrong_use_names_the_way_out(few, trained, tmp_path):
     base = backbone("distilbert", tmp_path)
     verified = label(few.path.parents[1], rubric="verified")["folder"]
+    undecayed = label(few.path.parents[1], rubric="verified", decay=1, out=tmp_path / "undecayed")["folder"]
     for labels, options, way_out in [
+        ([verified, undecayed], {}, r"decay: 0\.7 vs 1"),
+        (edited(few, tmp_path / "raw", lambda _, labels: dict.fromkeys(labels, 7.0)), {}, "not from 0 to 1"),
         (few.path.parents[1], {}, "Name one of"),
+        (few.path.parent, {}, "Name one of"),
         ([few.path, verified], {}, "different rubrics"),
         (few.path, {"epochs": 0}, "1 or more"),
         (few.path, {"max_tokens": 600}, "512 at most"),
@@ -202,6 +238,10 @@ def test_wrong_use_names_the_way_out(few, trained, tmp_path):
     (shutil.copytree(trained[0], tmp_path / "damaged") / "heads.safetensors").write_text("x")
     with pytest.raises(UsageError, match="Can't load"):
         RewardModel.load(tmp_path / "damaged")
+    for key in ("dimensions", "weights", "inputs"):
+        (tmp_path / "damaged/reward_model.json").write_text(json.dumps(trained[1] | {key: None}))
+        with pytest.raises(UsageError, match="is damaged"):
+            RewardModel.load(tmp_path / "damaged")
 
 
 @pytest.mark.slow

@@ -9,11 +9,9 @@ from typer import Argument, Option
 
 import social_envs
 from social_envs.agents import DEFAULT_PARTNER
-from social_envs.agents.options import ModelOptions
 from social_envs.cli import options as o
 from social_envs.cli import printing
 from social_envs.core.outcome import RULES
-from social_envs.evaluation.settings import CONCURRENCY
 
 app = typer.Typer(
     help="Dialogue games for LLM social agents, with plans checked by a program.",
@@ -68,6 +66,7 @@ def play(
 
 
 @app.command("eval")
+@o.with_judging
 def evaluate(
     id: o.EnvId,
     agent: o.Agent = "scripted",
@@ -94,12 +93,7 @@ def evaluate(
     partner_temperature: o.PartnerTemperature = None,
     partner_max_tokens: o.PartnerMaxTokens = None,
     partner_extra: o.PartnerExtra = None,
-    judge_temperature: o.JudgeTemperature = None,
-    judge_max_tokens: o.JudgeMaxTokens = None,
-    judge_extra: o.JudgeExtra = None,
-    concurrency: o.Concurrency = CONCURRENCY,
-    timeout: o.Timeout = ModelOptions.timeout,
-    attempts: o.Attempts = ModelOptions.attempts,
+    **judging: Any,
 ) -> None:
     """Play and score an agent on the test split. The same command resumes a run."""
     run = social_envs.diagnose if diagnose else social_envs.evaluate
@@ -119,10 +113,7 @@ def evaluate(
             ratings=ratings,
             **o.sampling(temperature, max_tokens, extra),
             partner_options=o.sampling(partner_temperature, partner_max_tokens, partner_extra),
-            judge_options=o.sampling(judge_temperature, judge_max_tokens, judge_extra),
-            concurrency=concurrency,
-            timeout=timeout,
-            attempts=attempts,
+            **judging,
             seed=seed,
             out=out,
             progress=progress,
@@ -132,45 +123,31 @@ def evaluate(
 
 
 @app.command("judge")
+@o.with_judging
 def judge_again(
     folder: o.Folder,
     judge: o.Judges = None,
     again: Annotated[bool, Option("--again", help="Ask a model even about episodes that it has scored.")] = False,
     ratings: o.Ratings = False,
-    judge_temperature: o.JudgeTemperature = None,
-    judge_max_tokens: o.JudgeMaxTokens = None,
-    judge_extra: o.JudgeExtra = None,
-    concurrency: o.Concurrency = CONCURRENCY,
-    timeout: o.Timeout = ModelOptions.timeout,
-    attempts: o.Attempts = ModelOptions.attempts,
+    **judging: Any,
 ) -> None:
     """Score a stored run again without replaying it. Earlier verdicts are kept."""
-    options = o.sampling(judge_temperature, judge_max_tokens, judge_extra)
-    pace: dict[str, Any] = {"concurrency": concurrency, "timeout": timeout, "attempts": attempts}
     with printing.progress_bar("The run is incomplete. The same command finishes it.") as progress:
-        summary = social_envs.judge(
-            folder, judge, again=again, ratings=ratings, judge_options=options, progress=progress, **pace
-        )
+        summary = social_envs.judge(folder, judge, again=again, ratings=ratings, progress=progress, **judging)
     printing.summary(summary)
     _exit_if_unscored(summary)
 
 
-@app.command()
+@app.command("calibrate")
+@o.with_judging
 def calibrate(
     judge: o.Judges = None,
     limit: Annotated[int | None, Option(help="Talks to judge, of the 96.")] = None,
-    judge_temperature: o.JudgeTemperature = None,
-    judge_max_tokens: o.JudgeMaxTokens = None,
-    judge_extra: o.JudgeExtra = None,
-    concurrency: o.Concurrency = CONCURRENCY,
-    timeout: o.Timeout = ModelOptions.timeout,
-    attempts: o.Attempts = ModelOptions.attempts,
+    **judging: Any,
 ) -> None:
     """Measure a judge's precision and recall on talks with planted violations."""
-    options = o.sampling(judge_temperature, judge_max_tokens, judge_extra)
-    pace: dict[str, Any] = {"concurrency": concurrency, "timeout": timeout, "attempts": attempts}
     with printing.progress_bar("The calibration is incomplete.") as progress:
-        result = social_envs.calibrate(judge or RULES, limit=limit, judge_options=options, progress=progress, **pace)
+        result = social_envs.calibrate(judge or RULES, limit=limit, progress=progress, **judging)
     printing.calibration(result)
     _exit_if_unscored(result)
 

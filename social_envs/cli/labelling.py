@@ -15,7 +15,6 @@ from social_envs.evaluation.settings import CONCURRENCY
 from social_envs.training import reward_model as training
 
 _VERIFIED = "Verified credit"
-_temperature, _max_tokens, _extra = o._model_options("labeller", "")
 
 
 def label(
@@ -31,9 +30,9 @@ def label(
         Option(metavar="SPEC", help="Who is probed. By default, the run's agent.", rich_help_panel=_VERIFIED),
     ] = None,
     decay: Annotated[float, Option(help="Of later rewards, for each turn.", rich_help_panel=_VERIFIED)] = DECAY,
-    temperature: Annotated[float | None, _temperature] = None,
-    max_tokens: Annotated[int | None, _max_tokens] = None,
-    extra: Annotated[Any, _extra] = None,
+    temperature: o.LabellerTemperature = None,
+    max_tokens: o.LabellerMaxTokens = None,
+    extra: o.LabellerExtra = None,
     concurrency: o.Concurrency = CONCURRENCY,
     timeout: o.Timeout = ModelOptions.timeout,
     attempts: o.Attempts = ModelOptions.attempts,
@@ -128,3 +127,7 @@ def print_report(report: Mapping[str, Any]) -> None:
         (row(name, figures) for name, figures in report["dimensions"].items()),
         [row("reward", report["reward"])],
     )
+    if (error := report["reward"]["mse"]) is None:
+        printing.line("Nothing was held out, so nothing says whether the model is any good.", "yellow")
+    elif error >= report["reward"]["baseline_mse"]:
+        printing.line("On unseen scenarios it is no better than the mean label. Don't trust its scores.", "yellow")

@@ -1,6 +1,8 @@
 """Options that several commands share."""
 
+import inspect
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +10,8 @@ import typer
 from typer import Argument, Option
 
 from social_envs.agents import SPECS
+from social_envs.agents.options import ModelOptions
+from social_envs.evaluation.settings import CONCURRENCY
 
 
 def json_object(text: str) -> dict[str, Any]:
@@ -40,9 +44,8 @@ def sampling(temperature: float | None, max_tokens: int | None, extra: Any) -> d
     return {name: value for name, value in given.items() if value is not None}
 
 
-_agent, _partner, _judge = (
-    _model_options(*whose) for whose in (("agent", ""), ("partner", "partner-"), ("judge", "judge-"))
-)
+_agent, _partner = _model_options("agent", ""), _model_options("partner", "partner-")
+_judge, _labeller = _model_options("judge", "judge-"), _model_options("labeller", "")
 Temperature = Annotated[float | None, _agent[0]]
 MaxTokens = Annotated[int | None, _agent[1]]
 Extra = Annotated[Any, _agent[2]]
@@ -52,6 +55,9 @@ PartnerExtra = Annotated[Any, _partner[2]]
 JudgeTemperature = Annotated[float | None, _judge[0]]
 JudgeMaxTokens = Annotated[int | None, _judge[1]]
 JudgeExtra = Annotated[Any, _judge[2]]
+LabellerTemperature = Annotated[float | None, _labeller[0]]
+LabellerMaxTokens = Annotated[int | None, _labeller[1]]
+LabellerExtra = Annotated[Any, _labeller[2]]
 
 EnvId = Annotated[str, Argument(metavar="ID", help="An environment, such as hico/all. `list` shows them.")]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
@@ -72,3 +78,26 @@ MaxTurns = Annotated[int, Option(help="Messages in a talk, at most.")]
 Concurrency = Annotated[int, Option(help="Episodes at a time.", rich_help_panel="Pace")]
 Timeout = Annotated[float, Option(help="Seconds for one whole request.", rich_help_panel="Pace")]
 Attempts = Annotated[int, Option(help="Tries of a request before its episode is unscored.", rich_help_panel="Pace")]
+
+
+def with_judging(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options of the judge's model and of pace, which the command's `**judging` gets in the library's form."""
+
+    def extended(
+        *,
+        judge_temperature: JudgeTemperature = None,
+        judge_max_tokens: JudgeMaxTokens = None,
+        judge_extra: JudgeExtra = None,
+        concurrency: Concurrency = CONCURRENCY,
+        timeout: Timeout = ModelOptions.timeout,
+        attempts: Attempts = ModelOptions.attempts,
+        **own: Any,
+    ) -> None:
+        options = sampling(judge_temperature, judge_max_tokens, judge_extra)
+        command(**own, judge_options=options, concurrency=concurrency, timeout=timeout, attempts=attempts)
+
+    parameters = [each for f in (command, extended) for each in list(inspect.signature(f).parameters.values())[:-1]]
+    extended.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    extended.__annotations__ |= command.__annotations__
+    extended.__doc__ = command.__doc__
+    return extended

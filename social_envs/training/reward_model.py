@@ -99,8 +99,12 @@ def _drafting(out: Path) -> Iterator[Path]:
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise UsageError(f"{out} exists already. Remove it, or choose another folder.")
     out = out.resolve()
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as scratch:
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        temporary = TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent)
+    except OSError as error:
+        raise UsageError(f"Can't write to {out.parent} ({error.strerror}). Choose another folder.") from None
+    with temporary as scratch:
         (draft := Path(scratch, out.name)).mkdir()
         yield draft
         if out.exists():
