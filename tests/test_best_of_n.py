@@ -1,9 +1,10 @@
 import asyncio
+import threading
 
 import pytest
 
 import social_envs
-from social_envs import JudgeError, Reply, UsageError
+from social_envs import JudgeError, PolicyError, Reply, UsageError
 from social_envs.agents.best_of_n import BestOfN
 from social_envs.agents.fingerprints import fingerprint
 from social_envs.core.registry import make_game
@@ -58,6 +59,24 @@ def test_a_cut_off_or_empty_candidate_never_wins_and_all_are_paid_for():
     reply = BestOfN(saying(*replies), length, 5)(OPENING)
     assert reply == "Hi." and reply.usage == {"completion_tokens": 10}
     assert BestOfN(saying(cut_off, ""), length, 2)(OPENING) is cut_off
+
+
+def test_sotopia_actions_are_scored_as_the_partner_would_hear_them():
+    spoken, scored = '{"action_type": "speak", "argument": "Good evening."}', []
+    replies = '{"action_type": "speak", "argu', "[none] I had better wait and see.", spoken, "Hi."
+    best = BestOfN(saying(*replies), lambda _, said: scored.append(said) or len(said), 4)
+    assert best(observe(make_game("sotopia/all").start(0), "player_0")) == spoken
+    assert scored == ["Good evening.", "Hi."]
+
+
+def test_a_callable_that_hangs_or_raises_is_a_failure_of_that_turn_alone():
+    release = threading.Event()
+    with pytest.raises(PolicyError, match="No reply within"):
+        BestOfN(lambda _: release.wait(), length, 2, timeout=0.01)(OPENING)
+    for scorer in (lambda *_: release.wait(), lambda *_: 1 / 0):
+        with pytest.raises(JudgeError, match="reward model failed"):
+            BestOfN(saying("a", "b"), scorer, 2, timeout=0.01)(OPENING)
+    release.set()
 
 
 def test_records_are_passed_through():

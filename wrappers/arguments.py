@@ -1,6 +1,7 @@
 """What the wrappers check of their arguments."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 from pettingzoo import AECEnv
@@ -36,12 +37,7 @@ def check_shaping(alpha: float, beta: float, gamma: float) -> None:
 
 def check_finite(**weights: float) -> None:
     for name, weight in weights.items():
-        if not is_finite(weight):
-            raise UsageError(f"{name} is {weight!r:.60}. Pass a finite number.")
-
-
-def is_finite(number: Any) -> bool:
-    try:
-        return math.isfinite(number)
-    except (TypeError, ValueError):
-        return False
+        with suppress(TypeError, ValueError):
+            if math.isfinite(weight):
+                continue
+        raise UsageError(f"{name} is {weight!r:.60}. Pass a finite number.")
