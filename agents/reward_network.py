@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from social_envs.agents.engine.devices import pick_device, pick_dtype
-from social_envs.agents.engine.loading import load_lora, lora_config
+from social_envs.agents.engine.loading import NO_HUB_CODE, load_lora, lora_config
 from social_envs.agents.reward_inputs import Formatter, Line, lines_of
 from social_envs.agents.reward_inputs import Path as TokenPath
 from social_envs.core.errors import UsageError
@@ -99,7 +99,7 @@ def load_backbone(name: str, device: torch.device, dtype: torch.dtype) -> tuple[
     with _loading(name):
         lora = lora_config(name)
         base = lora.base_model_name_or_path if lora else name
-        backbone = AutoModel.from_pretrained(base, dtype=dtype, device_map=device, trust_remote_code=False)
+        backbone = AutoModel.from_pretrained(base, dtype=dtype, device_map=device, **NO_HUB_CODE)
         if backbone.config.is_encoder_decoder:
             raise UsageError(f"{name} is an encoder-decoder. Name an encoder or a causal language model.")
         backbone.config.use_cache = False

@@ -32,16 +32,17 @@ def scripted_texts(id: str, talks: int) -> Iterator[str]:
 
 
 def make_small_model(
-    folder: Path, ids: Sequence[str], width: int = 256, layers: int = 4, vocabulary: int = 1280, talks: int = 600
+    folder: Path, ids: Sequence[str], width: int = 192, layers: int = 4, vocabulary: int = 2048, talks: int = 600
 ) -> Path:
     """Does nothing if the folder already holds the model."""
     if (folder / "model.safetensors").exists():
         return folder
     texts = [text for id in ids for text in scripted_texts(id, talks)]
-    counts = Counter(re.findall(r" [A-Za-z]+", " ".join(texts)))
-    # Only a common word takes its space along. A name or a number is then the same tokens in a talk and in a record.
-    common = "|".join(word for word, _ in counts.most_common(vocabulary // 5))
-    split = pre_tokenizers.Split(Regex(rf"(?:{common})\b|\p{{L}}+|[^\p{{L}}\d ]+|."), "isolated")
+    counts = Counter(re.findall(r"[A-Za-z]+", " ".join(texts)))
+    # A run of common words can become one token, which halves a talk. Rare words and digits stand apart, so that a name
+    # or a number is the same tokens wherever it has to be copied.
+    common = "|".join(word for word, _ in counts.most_common(vocabulary // 8))
+    split = pre_tokenizers.Split(Regex(rf"(?:\b(?:{common})\b|[^\p{{L}}\d])+|\p{{L}}+|\d"), "isolated")
     backend = Tokenizer(models.BPE())
     backend.pre_tokenizer = pre_tokenizers.Sequence([split, pre_tokenizers.ByteLevel(False, use_regex=False)])
     backend.decoder = decoders.ByteLevel()
@@ -58,7 +59,7 @@ def make_small_model(
     config = LlamaConfig(
         vocab_size=len(tokenizer),
         hidden_size=width,
-        intermediate_size=2 * width,
+        intermediate_size=8 * width // 3,
         num_hidden_layers=layers,
         num_attention_heads=width // HEAD_SIZE,
         max_position_embeddings=4096,

@@ -3,7 +3,7 @@
     python benchmarks/study.py --workers 16
 
 Each arm tries the same learning rates on the dev split, and is then trained anew with each seed and measured on the
-test split. The same command resumes. It is sized for a GPU, which the workers share. docs/training.md has the results.
+test split. The same command resumes. It is sized for a GPU, which the workers share. docs/training-results.md has the results.
 """
 
 import argparse

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,8 +21,8 @@ from social_envs.agents.options import ModelOptions
 from social_envs.core.seeds import derive_seed
 
 GOOD_ENOUGH = 0.25  # dev success; the study asks for 20 to 40%
-MAX_TOKENS = 80
-TALKS_A_STEP, STEPS_A_CHECK, LR, RISING_STEPS = 32, 400, 1.5e-3, 200
+MAX_TOKENS = 56
+TALKS_A_STEP, STEPS_A_CHECK, LR, RISING_STEPS = 32, 500, 1.5e-3, 100
 IGNORED = -100
 
 
@@ -45,9 +46,12 @@ class Talks(IterableDataset):
 
 
 def padded(talks: list) -> dict[str, torch.Tensor]:
-    ids, labels = zip(*talks, strict=True)
-    pad = torch.nn.utils.rnn.pad_sequence
-    return {"input_ids": pad(ids, batch_first=True), "labels": pad(labels, batch_first=True, padding_value=IGNORED)}
+    """To one of a few lengths, since a CPU compiles its kernels anew for each."""
+    length = math.ceil(max(len(ids) for ids, _ in talks) / 32) * 32
+    ids, labels = torch.zeros(len(talks), length, dtype=torch.long), torch.full((len(talks), length), IGNORED)
+    for row, (own_ids, own_labels) in enumerate(talks):
+        ids[row, : len(own_ids)], labels[row, : len(own_ids)] = own_ids, own_labels
+    return {"input_ids": ids, "labels": labels}
 
 
 def dev_success(policy: LocalModel) -> float:
@@ -67,13 +71,14 @@ def make_start(folder: Path, good_enough: float = GOOD_ENOUGH) -> Path:
     device, tokenizer = pick_device(), AutoTokenizer.from_pretrained(folder)
     talks = Talks(tokenizer, seed=len(checks))
     batches = iter(DataLoader(talks, TALKS_A_STEP, collate_fn=padded, num_workers=max(1, os.cpu_count() - 2)))
-    model = AutoModelForCausalLM.from_pretrained(folder).to(device)
+    model = AutoModelForCausalLM.from_pretrained(folder, attn_implementation="eager").to(device)
     policy = LocalModel.from_model(model, tokenizer, ModelOptions(max_tokens=MAX_TOKENS))
     optimiser = torch.optim.AdamW(model.parameters(), LR, betas=(0.9, 0.98), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1 / RISING_STEPS, total_iters=RISING_STEPS)
+    half = device.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     while not checks or checks[-1]["dev_success"] < good_enough:
         for batch in itertools.islice(batches, STEPS_A_CHECK):
-            with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
+            with torch.autocast(device.type, torch.bfloat16, enabled=half):
                 loss = model(**{name: ids.to(device) for name, ids in batch.items()}, use_cache=False).loss
             loss.backward()
             torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)

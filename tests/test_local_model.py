@@ -11,7 +11,6 @@ from tiny_models import GAME, assert_true_to_a_forward_pass, opening, saying, ta
 
 import social_envs
 from social_envs import UsageError, agents
-from social_envs.agents.engine.sample import traces
 from social_envs.core.speech import visible_text
 from social_envs.core.view import observe
 from social_envs.hico.records import read_record
@@ -145,18 +144,17 @@ def test_a_talk_is_one_sequence_of_the_very_tokens_that_were_sampled():
     policy = tiny.policy(tiny.wordy_model(), max_tokens=80)
     [(replies, _)] = together(talk(0, policy, policy))
     assert policy.tokenizer.encode(replies[0]) != replies[0].token_ids
-    [trace] = traces(replies)
-    own = [trace.token_ids[choice.position] for choice in trace.choices]
     *messages, record = replies
-    assert own[: -len(record.choices)] == [token for message in messages for token in message.token_ids]
-    assert trace.token_ids[-len(record.token_ids) :] == record.token_ids
+    for message in messages:
+        assert [record.prompt_ids[choice.position] for choice in message.choices] == message.token_ids
+        assert record.prompt_ids[: len(message.prompt_ids)] == message.prompt_ids
 
 
 def test_a_template_that_rewrites_history_gives_each_reply_the_context_it_was_sampled_in():
     network = tiny.wordy_model()
     policy = tiny.policy(network, EMPTY_THOUGHT)
     [(replies, _)] = together(talk(0, policy, policy))
-    assert [trace.samples for trace in traces(replies)] == [[reply] for reply in replies]
+    assert replies[1].prompt_ids[: len(replies[0].prompt_ids)] != replies[0].prompt_ids
     for reply in replies:
         assert policy.tokenizer.decode(reply.prompt_ids).count("<think>") == 1
         assert_true_to_a_forward_pass(network, reply)

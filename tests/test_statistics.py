@@ -103,3 +103,11 @@ def test_compare_refuses_runs_with_nothing_in_common(tmp_path):
         social_envs.evaluate("hico/all", limit=1, split=split, out=tmp_path / split)
     with pytest.raises(social_envs.UsageError, match="no scored task in common"):
         social_envs.compare(tmp_path / "train", tmp_path / "dev")
+
+
+def test_equal_ratings_from_a_few_scenarios_are_no_certainty():
+    sample = Sample()
+    for scenario in "ab":
+        sample.add(scenario, 5)
+    estimate = sample.rating(0, 10)
+    assert estimate["low"] < 4 < 6 < estimate["high"]

@@ -14,6 +14,9 @@ from social_envs.agents.engine.matmul import store_by_column
 from social_envs.agents.engine.weights import Adapter, LowRank
 from social_envs.core.errors import UsageError
 
+# On a GPU, transformers would otherwise download kernels and run them, and fail where the Hub can't be reached.
+NO_HUB_CODE: dict[str, Any] = {"trust_remote_code": False, "use_kernels": False}
+
 
 @contextmanager
 def loading(name: str) -> Iterator[None]:
@@ -39,7 +42,7 @@ def identity(name: str) -> object:
 
 
 def load_model(name: str, device: torch.device, dtype: torch.dtype) -> Any:
-    model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype, device_map=device, trust_remote_code=False)
+    model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype, device_map=device, **NO_HUB_CODE)
     store_by_column(model.requires_grad_(False))
     return model
 

@@ -1,7 +1,7 @@
 """What a trainer gets back."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Self
+from collections.abc import Sequence
+from typing import Self
 
 from social_envs.agents.engine.call import Call, Choice
 from social_envs.core.policy import Reply
@@ -30,28 +30,3 @@ class Sample(Reply):
         sample.prompt_ids, sample.choices = call.tokens[:start], call.choices
         sample.temperature = call.settings.temperature or 1.0
         return sample
-
-
-class Trace(NamedTuple):
-    """Tokens for one forward pass. The positions of its samples' `choices` index `token_ids`."""
-
-    token_ids: list[int]
-    samples: list[Sample]
-
-    @property
-    def choices(self) -> list[Choice]:
-        """The player's own tokens: none of the partner's, the template's or the grammar's."""
-        return [choice for sample in self.samples for choice in sample.choices]
-
-
-def traces(samples: Iterable[Sample]) -> list[Trace]:
-    """One player's replies in a talk, in as few sequences as keep each in the very context that it was sampled in.
-
-    That is one, unless the template rewrote history or the game changed a reply's text.
-    """
-    found: list[Trace] = []
-    for sample in samples:
-        continues = found and sample.prompt_ids[: len(found[-1].token_ids)] == found[-1].token_ids
-        earlier = found.pop().samples if continues else []
-        found.append(Trace([*sample.prompt_ids, *sample.token_ids], [*earlier, sample]))
-    return found

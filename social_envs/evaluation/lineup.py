@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from social_envs import agents
 from social_envs.agents.fingerprints import digest, fingerprint
+from social_envs.agents.guards import guarded
 from social_envs.agents.options import LoadedModel
 from social_envs.core.errors import UsageError
 from social_envs.core.game import Game
 from social_envs.core.outcome import RULES, Judge
 from social_envs.core.policy import Policy, name_of
-from social_envs.evaluation.playing import guarded
 from social_envs.evaluation.settings import Judging, Pace, Sampling
 from social_envs.judges import judge_for
 

@@ -1,15 +1,12 @@
 """Play one task, and score one finished episode. A fault that is no model's own leaves the episode unscored."""
 
-import asyncio
 from collections import Counter
-from dataclasses import dataclass
 from typing import Any
 
-from social_envs.agents.keys import without_keys
-from social_envs.core.errors import JudgeError, PolicyError, UsageError
+from social_envs.core.errors import JudgeError, PolicyError
 from social_envs.core.game import Game
 from social_envs.core.outcome import Judge
-from social_envs.core.policy import AsyncPolicy, InstantPolicy, Observation, Policy, Reply, ask
+from social_envs.core.policy import Policy, ask
 from social_envs.core.seeds import derive_seed
 from social_envs.core.speech import visible_text
 from social_envs.core.state import AGENTS, State
@@ -18,39 +15,6 @@ from social_envs.core.waiting import awaited
 from social_envs.evaluation.episode import Episode, TaskKey, unscored_episode, variants
 from social_envs.evaluation.measures import check_metrics
 from social_envs.evaluation.settings import Judging
-
-
-class CallableError(PolicyError):
-    """A user's own callable raised, hung or returned no text."""
-
-    reason = "policy"
-
-
-@dataclass(frozen=True)
-class Guarded(AsyncPolicy):
-    """A user's callable, held to a deadline, so that its faults cost one episode only."""
-
-    policy: Policy
-    timeout: float
-
-    async def reply(self, observation: Observation) -> str:
-        try:
-            async with asyncio.timeout(self.timeout) as deadline:
-                reply = await ask(self.policy, observation)
-        except (UsageError, PolicyError):
-            raise
-        except (Exception, SystemExit) as error:
-            cause = f"No reply within {self.timeout:g} s." if deadline.expired() else without_keys(repr(error))
-            raise CallableError(cause) from error
-        if isinstance(reply, Reply):  # a client's own usage holds nested details and Nones, which can't be added up
-            reply.usage = {name: tokens for name, tokens in dict(reply.usage).items() if isinstance(tokens, int)}
-        if not isinstance(reply, str) and observation["phase"] != "judge":
-            raise CallableError(f"The policy returned {type(reply).__name__}, not a string.")
-        return reply
-
-
-def guarded(policy: Policy, timeout: float) -> Policy:
-    return policy if isinstance(policy, InstantPolicy | AsyncPolicy) else Guarded(policy, timeout)
 
 
 async def play(game: Game[Any], key: TaskKey, agent: Policy, partner: Policy, seed: int) -> tuple[Episode, State[Any]]:

@@ -36,6 +36,11 @@ class _Spread(NamedTuple):
         return self.size / self.clusters
 
     @property
+    def error(self) -> float:
+        """The prior keeps a few equal values from passing for certainty. On a scale it differs by one point."""
+        return sqrt(self.squares + PRIOR_CLUSTERS * self.cluster_size**2) / self.size
+
+    @property
     def quantile(self) -> float:
         return float(stdtrit(max(self.clusters - 1, 1), (1 + LEVEL) / 2))
 
@@ -70,7 +75,7 @@ class Sample:
         """For values on a wider scale: a cluster-robust t interval."""
         if not (spread := self._spread()):
             return Estimate(mean=None, low=None, high=None)
-        half = spread.quantile * sqrt(spread.squares) / spread.size if spread.clusters > 1 else high - low
+        half = spread.quantile * spread.error if spread.clusters > 1 else high - low
         mean = spread.mean
         return Estimate(mean=mean, low=min(mean, max(low, mean - half)), high=max(mean, min(high, mean + half)))
 
@@ -78,10 +83,8 @@ class Sample:
         """For paired differences of shares, or of values on a scale: a cluster-robust t interval and its test."""
         if not (spread := self._spread()):
             return Difference(mean=None, low=None, high=None, p_value=None)
-        # The prior keeps a few identical differences from passing for certainty. On a scale it differs by one point.
-        error = sqrt(spread.squares + PRIOR_CLUSTERS * spread.cluster_size**2) / spread.size
-        half = spread.quantile * error
-        p_value = 2 * float(stdtr(max(spread.clusters - 1, 1), -abs(spread.mean) / error))
+        half = spread.quantile * spread.error
+        p_value = 2 * float(stdtr(max(spread.clusters - 1, 1), -abs(spread.mean) / spread.error))
         mean, widest = spread.mean, max(scale[1] - scale[0] if scale else 1.0, abs(spread.mean))
         return Difference(mean=mean, low=max(-widest, mean - half), high=min(widest, mean + half), p_value=p_value)
 

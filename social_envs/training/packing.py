@@ -83,7 +83,8 @@ def as_rows(dialogues: Sequence[Sequence[Sample]], budget: int, trees: bool) -> 
     for outputs in filter(None, dialogues):
         whole = _tokens(outputs[-1])
         new = len(whole) - rows[-1].shared(whole)
-        if not (trees and 2 * new < len(whole) and len(rows[-1].tokens) + new <= budget):  # as replies to one prompt do
+        fits = len(rows[-1].tokens) + new <= max(budget, 2 * len(whole))
+        if not (trees and 2 * new < len(whole) and fits):  # replies to one prompt share a row
             rows.append(Row())
         for output in outputs:
             if not trees and rows[-1].shared(_tokens(output)) < len(rows[-1].tokens):

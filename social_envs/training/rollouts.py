@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from social_envs.agents.reward_model import RewardModel, as_heard
 from social_envs.core.errors import PolicyError
 from social_envs.core.policy import Observation, Policy
 from social_envs.core.seeds import derive_seed
-from social_envs.core.speech import SPEECH_LIMIT, make_turn
 from social_envs.core.state import AGENTS
 from social_envs.core.waiting import together
 from social_envs.credit import paired_credit
@@ -18,9 +17,6 @@ from social_envs.training.settings import Settings
 from social_envs.training.table import Recorded, Table
 from social_envs.wrappers.probes import Gate, paired, probe_talk
 
-if TYPE_CHECKING:
-    from social_envs.agents.reward_model import RewardModel
-
 
 @dataclass(frozen=True)
 class Rollouts:
@@ -28,7 +24,7 @@ class Rollouts:
     policy: Policy
     settings: Settings
     gate: Gate
-    reward_model: "RewardModel | None"
+    reward_model: RewardModel | None
 
     async def __call__(self, number: int) -> Group:
         method, key, size = METHODS[self.settings.method], self.table.task(number), self.settings.group
@@ -66,10 +62,10 @@ class Rollouts:
                 )
 
 
-def message_scores(model: "RewardModel | None", moves: Sequence[tuple[Observation, str]]) -> list[float]:
+def message_scores(model: RewardModel | None, moves: Sequence[tuple[Observation, str]]) -> list[float]:
     """A reward model's score of each move, as the other player heard it. Records and silence earn nothing."""
     if model is None:
         return [0.0] * len(moves)
-    heard = [(seen, make_turn("", said, SPEECH_LIMIT).text if seen["phase"] == "talk" else "") for seen, said in moves]
+    heard = [(seen, as_heard(seen, said) if seen["phase"] == "talk" else "") for seen, said in moves]
     scores = iter(model.scores([(seen, text) for seen, text in heard if text]))
     return [next(scores) if text else 0.0 for _, text in heard]

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from social_envs.agents.local import LocalModel
+from social_envs.agents.reward_model import RewardModel
 from social_envs.core.errors import PolicyError, UsageError
 from social_envs.core.game import Game
 from social_envs.core.policy import Observation, Policy
 from social_envs.core.state import AGENTS, Move, State
-from social_envs.core.view import observe
+from social_envs.core.view import before_turn, observe
 from social_envs.core.waiting import together
 from social_envs.evaluation.episode import Episode, finished_state
 from social_envs.evaluation.store import RunFolder
@@ -17,9 +18,6 @@ from social_envs.training.dialogue import Dialogue, Group
 from social_envs.training.rollouts import message_scores
 from social_envs.training.settings import Settings
 from social_envs.training.table import Recorded, Table, shuffled
-
-if TYPE_CHECKING:
-    from social_envs.agents.reward_model import RewardModel
 
 
 def stored_episodes(folders: Sequence[str], game: Game[Any], successful: bool) -> list[Episode]:
@@ -72,7 +70,7 @@ class SingleTurns:
     """Several fresh replies at one turn of a stored talk, scored by the reward model. Nobody answers them."""
 
     def __init__(
-        self, game: Game[Any], episodes: Sequence[Episode], policy: Policy, model: "RewardModel", settings: Settings
+        self, game: Game[Any], episodes: Sequence[Episode], policy: Policy, model: RewardModel, settings: Settings
     ) -> None:
         self._game, self._policy, self._model, self._settings = game, policy, model, settings
         self._prompts = [
@@ -87,7 +85,7 @@ class SingleTurns:
     async def __call__(self, number: int) -> Group:
         index, rounds = shuffled(len(self._prompts), number, self._settings.seed)
         episode, turn = self._prompts[index]
-        seen = _before_turn(finished_state(self._game, episode), turn)
+        seen = before_turn(finished_state(self._game, episode), turn)
         size = self._settings.group
         members = [Recorded(self._policy, hash((self._settings.seed, rounds, member))) for member in range(size)]
         try:
@@ -118,12 +116,7 @@ def _imitation(learner: LocalModel, episode: Episode, state: State[Any]) -> Dial
 def _valid_moves(state: State[Any], agent: str) -> Iterator[_Said]:
     for number, turn in enumerate(state.turns):
         if turn.agent == agent and turn.text and not turn.fault:
-            yield _Said(_before_turn(state, number), turn.text)
+            yield _Said(before_turn(state, number), turn.text)
     for record in state.records:
         if record.agent == agent and record.text and not record.fault:
             yield _Said(observe(state._replace(move=Move(agent, "record"), records=()), agent), record.text)
-
-
-def _before_turn(state: State[Any], number: int) -> Observation:
-    agent = state.turns[number].agent
-    return observe(state._replace(move=Move(agent, "talk"), turns=state.turns[:number], records=()), agent)
