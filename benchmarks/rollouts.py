@@ -116,7 +116,9 @@ def stock_model(args: argparse.Namespace) -> Any:
     device = pick_device(args.device)
     dtype = pick_dtype(device, args.dtype)
     if not args.qwen3_8b_shape:
-        return AutoModelForCausalLM.from_pretrained(args.model, dtype=dtype, device_map=device).requires_grad_(False)
+        return AutoModelForCausalLM.from_pretrained(
+            args.model, dtype=dtype, device_map=device, use_kernels=False
+        ).requires_grad_(False)
     torch.manual_seed(args.seed)
     with device:
         return AutoModelForCausalLM.from_config(Qwen3Config(**QWEN3_8B), dtype=dtype).eval().requires_grad_(False)

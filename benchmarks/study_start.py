@@ -15,34 +15,57 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import social_envs
+from social_envs.agents.baselines import RandomMoves
 from social_envs.agents.engine.devices import pick_device
+from social_envs.agents.hico_player import Seat
 from social_envs.agents.local import LocalModel
 from social_envs.agents.options import ModelOptions
 from social_envs.core.seeds import derive_seed
+from social_envs.hico.plan import kept
 
 GOOD_ENOUGH = 0.25  # dev success; the study asks for 20 to 40%
 MAX_TOKENS = 56
 TALKS_A_STEP, STEPS_A_CHECK, LR, RISING_STEPS = 32, 500, 1.5e-3, 100
+SLIPS = 0.4  # the chance of a wrong offer, wherever a plan is due
 IGNORED = -100
 
 
+def slip(observation) -> str | None:
+    """Now and then, an offer that the other player will refuse."""
+    me = Seat(observation)
+    if observation["phase"] != "talk" or not me.known or me.ledger.deal or me.rng.random() > SLIPS:
+        return None
+    world = me.world(me.known)
+    guesses = [*me.setting.candidates(world), *(RandomMoves().record(me) for _ in range(4))]
+    tried = [entry.plan for entry in me.ledger.entries]
+    wrong = [plan for plan in guesses if plan.kind == "agreement" and plan not in tried]
+    wrong = [plan for plan in wrong if not kept(me.setting.own_rules(me.other, world[me.other], plan))]
+    return me.say(me.setting.offers(me.rng.choice(wrong))) if wrong else None
+
+
 class Talks(IterableDataset):
-    """The scripted player's side of endless talks in disguise. All after the system message is predicted."""
+    """The scripted player's side of endless talks in disguise. All but the brief and the slips is predicted.
+
+    A model errs, and from faultless talks alone it wouldn't know how the scripted player carries on after a refusal.
+    """
 
     def __init__(self, tokenizer, seed: int) -> None:
         self.tokenizer, self.seed = tokenizer, seed
 
-    def __iter__(self) -> Iterator[dict[str, torch.Tensor]]:
+    def __iter__(self) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         worker, player = get_worker_info(), social_envs.agents.load("scripted")
         envs = [social_envs.make_single(disguised.ID, role=role) for role in (0, 1)]
         for number in itertools.count():
-            env, over = envs[number % 2], False
+            env, over, unlearnt = envs[number % 2], False, [0]
             observation, _ = env.reset(seed=derive_seed(self.seed, worker.id if worker else 0, number))
             while not over:
-                observation, _, over, _, info = env.step(player(observation))
+                if wrong := slip(observation):
+                    unlearnt.append(len(observation["messages"]))
+                observation, _, over, _, info = env.step(wrong or player(observation))
             if info["outcome"]["success"]:
                 ids = torch.tensor(self.tokenizer.apply_chat_template(observation["messages"])["input_ids"])
-                yield ids, ids.where((ids == self.tokenizer.eos_token_id).cumsum(0) > 0, IGNORED)
+                ends = (ids == self.tokenizer.eos_token_id).long()
+                yield ids, ids.masked_fill(torch.isin(ends.cumsum(0) - ends, torch.tensor(unlearnt)), IGNORED)
 
 
 def padded(talks: list) -> dict[str, torch.Tensor]:
@@ -71,7 +94,7 @@ def make_start(folder: Path, good_enough: float = GOOD_ENOUGH) -> Path:
     device, tokenizer = pick_device(), AutoTokenizer.from_pretrained(folder)
     talks = Talks(tokenizer, seed=len(checks))
     batches = iter(DataLoader(talks, TALKS_A_STEP, collate_fn=padded, num_workers=max(1, os.cpu_count() - 2)))
-    model = AutoModelForCausalLM.from_pretrained(folder, attn_implementation="eager").to(device)
+    model = AutoModelForCausalLM.from_pretrained(folder, attn_implementation="eager", use_kernels=False).to(device)
     policy = LocalModel.from_model(model, tokenizer, ModelOptions(max_tokens=MAX_TOKENS))
     optimiser = torch.optim.AdamW(model.parameters(), LR, betas=(0.9, 0.98), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1 / RISING_STEPS, total_iters=RISING_STEPS)

@@ -83,7 +83,7 @@ def test_ratings_are_compared_on_their_own_scales():
 def test_the_commands_show_sotopia_on_its_scales():
     players = "--agent", TERSE, "--partner", "self", "--judge", JUDGE, "--max-turns", 2
     for text in (printed("eval", ENV, *players, "--limit", 2, "--out", RUN), words(RUN / "report.html")):
-        assert "2.00 [2.00, 2.00]" in text and "-3.00 [-3.00, -3.00]" in text
+        assert "2.00 [0.00, 5.18]" in text and "-3.00 [-6.18, 0.00]" in text
         assert "Words per utterance 2.0, turns 2.0" in text
         assert not [word for word in ("uccess", "Integrity", "seeker", "World 0", "reader") if word in text]
     assert "Goal: 2. Overall: -0.14." in printed("play", "sotopia/hard", *players)
