@@ -19,14 +19,14 @@ import social_envs
 from social_envs.training import train
 from social_envs.training.trl_adapter import TalkTrainer
 
-IDS = ("casino/negotiation", "multiwoz/recommendation")
+SFT_DIALOGUES = {"casino/negotiation": 1600, "multiwoz/recommendation": 9600}
 GAME = {"resample": True, "max_turns": 12}
 MAX_TOKENS, GROUP, BATCH = 96, 8, 16
 OURS = GAME | {"max_tokens": MAX_TOKENS, "batch": BATCH, "rank": 0, "epochs": 1, "dev_every": 0, "recompute": False}
 
 
-def with_sft(id: str, model: Path, out: Path, args: argparse.Namespace) -> None:
-    train("sft", id, model=model, out=out, dialogues=args.sft, minibatch=4, lr=1e-3, **OURS)
+def with_sft(id: str, model: Path, out: Path) -> None:
+    train("sft", id, model=model, out=out, dialogues=SFT_DIALOGUES[id], minibatch=4, lr=1e-3, **OURS)
 
 
 def with_pacpo(id: str, model: Path, out: Path, args: argparse.Namespace) -> None:
@@ -71,7 +71,7 @@ def change(figures: dict) -> str:
 
 def rows(id: str, args: argparse.Namespace) -> list[str]:
     folder, found = args.out / id.partition("/")[0], []
-    with_sft(id, make_small_model(folder / "untrained", [id]), folder / "sft", args)
+    with_sft(id, make_small_model(folder / "untrained", [id]), folder / "sft")
     before = evaluated(id, folder / "sft", args)
     for name, method in {"PaCPO": with_pacpo, "TRL": with_trl}.items():
         method(id, folder / "sft", folder / name.lower(), args)
@@ -84,9 +84,8 @@ def rows(id: str, args: argparse.Namespace) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--out", type=Path, default=Path("runs/outside-games"))
-    parser.add_argument("--ids", nargs="+", default=IDS, choices=IDS)
-    parser.add_argument("--sft", type=int, default=1600, help="dialogues of SFT")
-    parser.add_argument("--dialogues", type=int, default=3200, help="that each method trains on")
+    parser.add_argument("--ids", nargs="+", default=list(SFT_DIALOGUES), choices=SFT_DIALOGUES)
+    parser.add_argument("--dialogues", type=int, default=960, help="that each method trains on")
     parser.add_argument("--lr", type=float, default=1e-4, help="of both methods")
     parser.add_argument("--split", default="test", choices=("dev", "test"))
     parser.add_argument("--limit", type=int, help="scenarios to evaluate on; all by default")

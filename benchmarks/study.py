@@ -163,7 +163,7 @@ class Study:
 def arguments() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--out", type=Path, default=Path("runs/study"), help="other sizes need another folder")
-    parser.add_argument("--dialogues", type=int, default=3072, help="that each trial trains on")
+    parser.add_argument("--dialogues", type=int, default=1024, help="that each trial trains on")
     parser.add_argument("--batch", type=int, default=256)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--limit", type=int, help="scenarios to measure on; all by default")
