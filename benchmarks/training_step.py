@@ -33,7 +33,7 @@ def compare_steps(model: str, args: argparse.Namespace) -> None:
     seconds = {"ppo": [], "pacpo": []}
     settings = {"max_tokens": args.max_tokens, "max_turns": args.max_turns, "bf16": True, "recompute": args.recompute}
     for seed in range(args.steps + 1):
-        for method, times in seconds.items():
+        for method, times in [*seconds.items()][:: (-1) ** seed]:  # the second finds the caches warm, so they swap
             with TemporaryDirectory() as out:
                 run = social_envs.train(
                     method, args.env, model=model, out=out, dialogues=16, lr=1e-9, seed=seed, dev_every=0, **settings
@@ -77,7 +77,7 @@ if __name__ == "__main__":
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="a name, a folder or an adapter")
     parser.add_argument("--qwen3-8b-shape", action="store_true", help="random weights, with the tokenizer of --model")
     parser.add_argument("--env", default="hico/all")
-    parser.add_argument("--steps", type=int, default=3, help="of each method, after one to warm up")
+    parser.add_argument("--steps", type=int, default=4, help="of each method, after one to warm up")
     parser.add_argument("--max-tokens", type=int, default=80)
     parser.add_argument("--max-turns", type=int, default=20)
     parser.add_argument("--recompute", action="store_true", help="as the published preset does")

@@ -91,3 +91,9 @@ def test_equal_rewards_give_exactly_zero(method, size, reward):
 def test_a_dialogue_that_ended_before_the_learner_spoke_gets_no_credit(method):
     spoken, unspoken = credits(method, dialogue(1.0, "ab", potentials=[0.25]), dialogue(0.0, ""))
     assert np.isfinite(spoken).all() and unspoken == []
+
+
+@pytest.mark.parametrize(("role", "won"), [(0, False), (1, True)])
+def test_where_success_is_each_players_own_a_dialogue_has_the_learners(role, won):
+    episode = {"role": role, "outcome": {"success": {"player_0": False, "player_1": True}}}
+    assert Dialogue([], [], episode).succeeded is won

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from social_envs.credit import TurnCredit
 from social_envs.evaluation.episode import Episode
+from social_envs.evaluation.measures import succeeded
 from social_envs.wrappers.probes import Probed
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Dialogue:
 
     @property
     def succeeded(self) -> bool:
-        return bool(self.episode and (self.episode["outcome"] or {}).get("success"))
+        return bool(self.episode and succeeded(self.episode))
 
     @property
     def anchors(self) -> list[Hashable]:

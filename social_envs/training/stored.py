@@ -13,6 +13,7 @@ from social_envs.core.state import AGENTS, Move, State
 from social_envs.core.view import before_turn, observe
 from social_envs.core.waiting import together
 from social_envs.evaluation.episode import Episode, finished_state
+from social_envs.evaluation.measures import succeeded
 from social_envs.evaluation.store import RunFolder
 from social_envs.training.dialogue import Dialogue, Group
 from social_envs.training.rollouts import message_scores
@@ -102,7 +103,7 @@ class _Said(NamedTuple):
 
 
 def _is_worth_imitating(game: Game[Any], episode: Episode) -> bool:
-    return "success" not in game.metrics or bool((episode["outcome"] or {}).get("success"))
+    return "success" not in game.metrics or bool(succeeded(episode))
 
 
 def _imitation(learner: LocalModel, episode: Episode, state: State[Any]) -> Dialogue | str:
