@@ -19,7 +19,7 @@ import social_envs
 from social_envs.training import train
 from social_envs.training.trl_adapter import TalkTrainer
 
-SFT_DIALOGUES = {"casino/negotiation": 1600, "multiwoz/recommendation": 9600}
+SFT_DIALOGUES = {"casino/negotiation": 1600, "multiwoz/recommendation": 3200}
 GAME = {"resample": True, "max_turns": 12}
 MAX_TOKENS, GROUP, BATCH = 96, 8, 16
 OURS = GAME | {"max_tokens": MAX_TOKENS, "batch": BATCH, "rank": 0, "epochs": 1, "dev_every": 0, "recompute": False}
