@@ -18,7 +18,7 @@ def dialogue(reward, prompts="a", potentials=()):
     outputs = [SimpleNamespace(prompt_ids=[ord(prompt)]) for prompt in prompts]
     turns = [TurnCredit([], True, 0, potential) for potential in potentials]
     rewards = [*[0.0] * (len(outputs) - 1), reward][: len(outputs)]
-    return Dialogue(outputs, rewards, {"outcome": {"success": reward == 1}}, turn_credits=turns)
+    return Dialogue(outputs, rewards, {"role": 0, "outcome": {"success": reward == 1}}, turn_credits=turns)
 
 
 def credits(method, *group):
