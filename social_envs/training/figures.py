@@ -46,7 +46,8 @@ def talks(batch: Sequence[Experience]) -> Iterator[dict[str, Any]]:
     for experience in batch:
         dialogue = experience.dialogue
         if dialogue.episode and dialogue.episode["outcome"]:
-            own = [n for n, turn in enumerate(dialogue.episode["turns"]) if turn["agent"] == _learner(dialogue)]
+            learner = AGENTS[dialogue.episode["role"]]
+            own = [n for n, turn in enumerate(dialogue.episode["turns"]) if turn["agent"] == learner]
             outputs: list[dict[str, Any]] = [
                 {"turn": own[number] if number < len(own) else None, "credit": credit}
                 for number, credit in enumerate(experience.credit.tolist())
@@ -54,7 +55,3 @@ def talks(batch: Sequence[Experience]) -> Iterator[dict[str, Any]]:
             for output, probed, credit in zip(outputs, dialogue.probes, dialogue.turn_credits, strict=False):
                 output |= {"probe": probed.answer, "right": probed.probe.right, **credit._asdict()}
             yield {**dialogue.episode, "outputs": outputs}
-
-
-def _learner(dialogue: Dialogue) -> str | None:
-    return dialogue.episode and AGENTS[dialogue.episode["role"]]

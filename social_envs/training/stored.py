@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from social_envs.agents.local import LocalModel
 from social_envs.agents.reward_model import RewardModel
@@ -97,11 +97,6 @@ class SingleTurns:
         return [Dialogue(member.samples, [score]) for member, score in zip(members, scores, strict=True)]
 
 
-class _Said(NamedTuple):
-    seen: Observation
-    text: str
-
-
 def _is_worth_imitating(game: Game[Any], episode: Episode) -> bool:
     return "success" not in game.metrics or bool(succeeded(episode))
 
@@ -114,10 +109,10 @@ def _imitation(learner: LocalModel, episode: Episode, state: State[Any]) -> Dial
     return Dialogue(outputs, [0.0] * len(outputs), episode)
 
 
-def _valid_moves(state: State[Any], agent: str) -> Iterator[_Said]:
+def _valid_moves(state: State[Any], agent: str) -> Iterator[tuple[Observation, str]]:
     for number, turn in enumerate(state.turns):
         if turn.agent == agent and turn.text and not turn.fault:
-            yield _Said(before_turn(state, number), turn.text)
+            yield before_turn(state, number), turn.text
     for record in state.records:
         if record.agent == agent and record.text and not record.fault:
-            yield _Said(observe(state._replace(move=Move(agent, "record"), records=()), agent), record.text)
+            yield observe(state._replace(move=Move(agent, "record"), records=()), agent), record.text
