@@ -12,6 +12,7 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 
 from scipy.stats import binomtest
+from tables import print_table
 
 import social_envs
 from social_envs.agents.casino import OFFERS
@@ -28,12 +29,6 @@ from social_envs.gamekit.scenarios import SPLITS
 ID = "casino/negotiation"
 GAME = social_envs.make(ID, split="all").game
 RATES = ("success", "agreement", "nash_surplus", "pareto_optimal")
-
-
-def table(header: str, rows) -> None:
-    print(f"\n| {header} |\n{'|---' * (header.count('|') + 1)}|")
-    for row in rows:
-        print(f"| {' | '.join(map(str, row))} |")
 
 
 def replay(dialogue) -> dict:
@@ -160,17 +155,26 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     corpus = {split: read_corpus(arguments.source, split) for split in arguments.splits}
     everyone = [dialogue for dialogues in corpus.values() for dialogue in dialogues]
-    table(
-        "split | points as recorded | deals | walk-aways | Pareto-optimal deals | Nash, all | Nash, deals only",
+    print_table(
+        ["split", "points as recorded", "deals", "walk-aways", "Pareto-optimal deals", "Nash, all", "Nash, deals only"],
         (replay_row(*part) for part in {"all": everyone, **corpus}.items()),
     )
-    table(
-        "split | matches the deal | coverage | with rejected submissions | a bare yes | priorities true",
+    print_table(
+        ["split", "matches the deal", "coverage", "with rejected submissions", "a bare yes", "priorities true"],
         (reader_row(*part) for part in corpus.items()),
     )
     if "test" in corpus:
-        table(
-            "agent | success | agreement | Nash surplus | Pareto-optimal | own points | partner's | "
-            "success as seeker / holder | reward",
+        print_table(
+            [
+                "agent",
+                "success",
+                "agreement",
+                "Nash surplus",
+                "Pareto-optimal",
+                "own points",
+                "partner's",
+                "success as seeker / holder",
+                "reward",
+            ],
             baseline_rows(corpus["test"]),
         )

@@ -13,6 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
+from tables import print_table
+
 import social_envs
 from social_envs.agents.multiwoz import visit
 from social_envs.agents.multiwoz_player import Player, Seat
@@ -53,18 +55,16 @@ def guess(me: Seat) -> str:
     return f"I recommend {place.name}. It is {in_english(place.values)}."
 
 
-def players() -> None:
+def player_rows() -> Iterator[list[str]]:
     agents = {f"`{spec}`": spec for spec in ("scripted", "blind", "parrot", "random", "silent")}
     for name, assist in {"the best constant answer": constant, "names places until it hears yes": guess}.items():
         agents[name] = Player(assist, visit, lambda me: me.talk.recommended)
-    print(f"| assistant | visitor | hotel | restaurant | all | both worlds | reward |\n{'|---' * 7}|")
     lineups = [(name, "scripted:reticent") for name in agents]
     for name, partner in [*lineups, (lineups[0][0], "scripted:agreeable"), (lineups[-1][0], "scripted:agreeable")]:
         with TemporaryDirectory() as folder:
             run = social_envs.evaluate(ID, agents[name], partner=partner, out=folder)
         shares = [*(run["by_family"][domain]["success"] for domain in SLOTS), run["success"], run["both_worlds"]]
-        cells = " | ".join(f"{100 * share['mean']:.1f}" for share in shares)
-        print(f"| {name} | `{partner}` | {cells} | {run['reward']['mean']:.2f} |")
+        yield [name, f"`{partner}`", *(f"{100 * s['mean']:.1f}" for s in shares), f"{run['reward']['mean']:.2f}"]
 
 
 def readings(dialogue: dict) -> Iterator[tuple[str, set, set]]:
@@ -91,18 +91,19 @@ def readings(dialogue: dict) -> Iterator[tuple[str, set, set]]:
         asked = reading.asks if number % 2 else frozenset()
 
 
-def reader(path: Path) -> None:
+def reader_rows(path: Path) -> Iterator[list[str]]:
     with ZipFile(path) as archive:
         dialogues = json.loads(archive.read(path.stem)).values()
     counts = defaultdict(Counter)
     for dialogue in dialogues:
         for what, found, annotated in readings(dialogue):
             counts[what].update(found=len(found), annotated=len(annotated), both=len(found & annotated))
-    print(f"| | annotated | precision % | recall % |\n{'|---' * 4}|")
     for what, n in counts.items():
-        precision, recall = (100 * n["both"] / n[total] for total in ("found", "annotated"))
-        print(f"| {what} | {n['annotated']:,} | {precision:.1f} | {recall:.1f} |")
+        yield [what, f"{n['annotated']:,}", *(f"{100 * n['both'] / n[total]:.1f}" for total in ("found", "annotated"))]
 
 
 if __name__ == "__main__":
-    reader(Path(sys.argv[1])) if sys.argv[1:] else players()
+    if sys.argv[1:]:
+        print_table(["", "annotated", "precision %", "recall %"], reader_rows(Path(sys.argv[1])))
+    else:
+        print_table(["assistant", "visitor", *SLOTS, "all", "both worlds", "reward"], player_rows())
