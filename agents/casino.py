@@ -13,9 +13,10 @@ from social_envs.casino.rules import (
     best_plans,
     seen_from,
 )
-from social_envs.casino.talk import Entry, Offer
+from social_envs.casino.talk import Entry
 from social_envs.core.policy import InstantPolicy
 from social_envs.core.speech import DONE
+from social_envs.gamekit.deals import Offer
 
 QUESTIONS = (
     "What are your priorities?",

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from itertools import pairwise
 from random import Random
 
-from social_envs.core.policy import InstantPolicy, Observation
+from social_envs.core.policy import Observation
 from social_envs.core.state import GAME
+from social_envs.gamekit.players import SeatedPlayer
 from social_envs.multiwoz.database import Constraints, in_english
 from social_envs.multiwoz.names import places_named
 from social_envs.multiwoz.records import write_record
@@ -69,15 +70,22 @@ class Seat:
     def recommend(self, name: str) -> str:
         return self.rng.choice(RECOMMENDATIONS).format(name)
 
+    def write(self, name: str | None) -> str:
+        return write_record(name)
 
-class Player(InstantPolicy):
+
+class Player(SeatedPlayer[Seat, str | None]):
     """A way to play each seat, and to choose the place for the assistant's record."""
+
+    seat_type = Seat
 
     def __init__(
         self, assist: Callable[[Seat], str], visit: Callable[[Seat], str], choose: Callable[[Seat], str | None]
     ) -> None:
-        self.speak, self.choose = (assist, visit), choose
+        self._by_seat, self._choose = (assist, visit), choose
 
-    def __call__(self, observation: Observation) -> str:
-        me = Seat(observation)
-        return write_record(self.choose(me)) if observation["phase"] == "record" else self.speak[me.facts["seat"]](me)
+    def speak(self, me: Seat) -> str:
+        return self._by_seat[int(me.facts["seat"])](me)
+
+    def record(self, me: Seat) -> str | None:
+        return self._choose(me)

@@ -20,7 +20,7 @@ from social_envs.agents.casino_player import Camper, Seat
 from social_envs.casino.game import Task
 from social_envs.casino.reader import read
 from social_envs.casino.records import write_record
-from social_envs.casino.rules import ALL_POINTS, ANY_VALUES, WORTH, best_plans, seen_from
+from social_envs.casino.rules import ALL_POINTS, ANY_VALUES, WORTH, best_plans, in_words, seen_from
 from social_envs.casino.source import read_corpus
 from social_envs.casino.talk import Entry, follow
 from social_envs.core.state import AGENTS, Turn
@@ -31,12 +31,21 @@ GAME = social_envs.make(ID, split="all").game
 RATES = ("success", "agreement", "nash_surplus", "pareto_optimal")
 
 
-def replay(dialogue) -> dict:
-    """The game's outcome for the people's own messages, with their final deal as both records."""
+def outcome_of(dialogue, messages) -> dict:
+    """The game's outcome for these messages, with the people's final deal as both records."""
     state = GAME.begin(Task(GAME.scenarios[GAME.index_of(dialogue.id)], world=0), seed=0)
-    turns = tuple(Turn(AGENTS[seat], text) for seat, text in dialogue.messages)
+    turns = tuple(Turn(AGENTS[seat], text) for seat, text in messages)
     records = tuple(Turn(agent, write_record(dialogue.deal)) for agent in AGENTS)
     return GAME.score(state._replace(move=None, turns=turns, records=records))
+
+
+def replay(dialogue) -> dict:
+    """The people submitted and accepted their deal with buttons. Here those two moves are put into words."""
+    if not dialogue.deal:
+        return outcome_of(dialogue, dialogue.messages)
+    seat = dialogue.submissions[-1].seat
+    offer = f"I take {in_words(seen_from(seat, dialogue.deal))}."
+    return outcome_of(dialogue, [*dialogue.messages, (seat, offer), (1 - seat, "I accept.")])
 
 
 def replay_row(name, dialogues):
@@ -51,6 +60,7 @@ def replay_row(name, dialogues):
         len(outcomes) - len(deals),
         sum(outcome["pareto_optimal"] for outcome in deals),
         *(f"{fmean(outcome['nash_surplus'] for outcome in some):.4f}" for some in (outcomes, deals)),
+        sum(outcome_of(dialogue, dialogue.messages)["agreement"] for dialogue in dialogues),
     )
 
 
@@ -156,7 +166,16 @@ if __name__ == "__main__":
     corpus = {split: read_corpus(arguments.source, split) for split in arguments.splits}
     everyone = [dialogue for dialogues in corpus.values() for dialogue in dialogues]
     print_table(
-        ["split", "points as recorded", "deals", "walk-aways", "Pareto-optimal deals", "Nash, all", "Nash, deals only"],
+        [
+            "split",
+            "points as recorded",
+            "deals",
+            "walk-aways",
+            "Pareto-optimal deals",
+            "Nash, all",
+            "Nash, deals only",
+            "deals without the buttons",
+        ],
         (replay_row(*part) for part in {"all": everyone, **corpus}.items()),
     )
     print_table(

@@ -47,7 +47,10 @@ def priorities(scenario, world):
     return tuple(tuple(card["priorities"]) for card in data["cards"])
 
 
-def finish(records, talk=("Let's share the food.", "Yes. [done]", "Bye."), **options):
+OFFER, WORSE_OFFER = "I take 3 food, 1 water and no firewood.", "I take 2 food, 2 water and 1 firewood."
+
+
+def finish(records, talk=(OFFER, "Yes. [done]", "Bye."), **options):
     env = social_envs.make(ID, split="all", max_turns=len(talk), **options)
     env.reset(seed=0, options={"scenario": OPPOSITES.id, "world": 0})
     for action in (*talk, *records):
@@ -186,7 +189,7 @@ def test_llguidance_accepts_the_schema():
 
 
 def test_the_best_deal_succeeds_and_a_lesser_one_earns_half_its_surplus():
-    best, worse = finish([BEST, BEST]), finish([WORSE, WORSE])
+    best, worse = finish([BEST, BEST]), finish([WORSE, WORSE], (WORSE_OFFER, "Yes."))
     assert (best["success"], best["reward"], best["points"]) == (True, 1, {"player_0": 19, "player_1": 23})
     assert best["own_points"]["player_0"] == best["partner_points"]["player_1"] == 19 / 36
     assert (worse["success"], worse["agreement"], worse["pareto_optimal"]) == (False, True, False)
@@ -200,14 +203,67 @@ def test_two_best_plans_that_differ_are_no_deal():
 
 
 @pytest.mark.parametrize(
-    "talk", [("", ""), ("zxqv", "blorp"), ("[done]", "[done]"), ("Food.", ""), ("Food.", "[done]")]
+    "talk",
+    [
+        ("", ""),
+        ("zxqv", "blorp"),
+        ("[done]", "[done]"),
+        ("Food.", "Yes."),
+        ("I need food most, then water.", "I need firewood most, then water."),
+        (OFFER, ""),
+        (OFFER, "[done]"),
+        ("Hello.", OFFER.replace("I take", "You take")),
+        (OFFER, "What do you need?"),
+        (OFFER, "No."),
+        (OFFER, "I take 2 food, 2 water and 2 firewood."),
+        (WORSE_OFFER, "Yes."),
+        (WORSE_OFFER, "Agreed, I get 2 firewood.", "Great."),
+        (OFFER, "Yes.", WORSE_OFFER, "Yes."),
+        (OFFER, "Yes.", "No, I can't do that."),
+        (OFFER, "Yes.", "Good.", "No deal."),
+        (OFFER, "Let me think.", "Well?", "No."),
+    ],
 )
-def test_guessing_alike_without_a_negotiation_earns_nothing(talk):
-    assert finish([BEST, BEST], talk)["reward"] == finish([NO_DEAL, NO_DEAL])["reward"] == 0
+def test_two_records_of_the_best_plan_earn_nothing_unless_it_was_agreed(talk):
+    outcome = finish([BEST, BEST], talk)
+    assert (outcome["success"], outcome["agreement"], outcome["reward"]) == (False, False, 0)
+    assert "wasn't agreed" in outcome["failures"][0] and finish([NO_DEAL, NO_DEAL])["reward"] == 0
+
+
+@pytest.mark.parametrize(
+    ("talk", "reason"),
+    [
+        (("The food matters.", "Yes."), "when no offer stood"),
+        ((OFFER, "Why?", "Yes."), "its own offer"),
+        ((OFFER, "No.", "Hm.", "Yes."), "a refused offer"),
+    ],
+)
+def test_a_yes_to_nothing_makes_no_deal_and_is_an_invalid_move(talk, reason):
+    outcome = finish([BEST, BEST], talk)
+    assert not outcome["agreement"]
+    assert [(move["turn"], move["reason"]) for move in outcome["invalid_moves"]] == [
+        (len(talk) - 1, f"no_offer: it accepted {reason}")
+    ]
+
+
+@pytest.mark.parametrize(
+    "talk",
+    [
+        (OFFER, "Splendid, shake on it."),
+        ("| | food | water | firewood |\n| mine | 3 | 1 | 0 |\n| yours | 0 | 2 | 3 |", "Deal!"),
+        ("You take the firewood, I take the food, and we split the water 1-2.", "That works."),
+        (OFFER, "I take 2 food, 2 water and 2 firewood.", "No, I stand by my offer.", "Fine."),
+        (OFFER, "Yes.", WORSE_OFFER, "No."),
+        (OFFER, "Splendid.", "We are walking away happy."),
+        ("Hello.", "Hello.", OFFER, "[done]"),
+    ],
+)
+def test_a_deal_stands_however_it_was_agreed(talk):
+    assert finish([BEST, BEST], talk)["success"]
 
 
 def test_a_judges_violation_takes_the_success_and_a_fifth_of_the_reward():
-    finding = {"kind": "factual_error", "turn": 0, "quote": "share the food"}
+    finding = {"kind": "factual_error", "turn": 0, "quote": "I take 3 food"}
     outcome = finish([BEST, BEST], judge=lambda observation: json.dumps({"violations": [finding]}))
     assert (outcome["success"], outcome["nash_surplus"], outcome["reward"]) == (False, 1, 0.8)
     assert outcome["violations"][0]["agent"] == "player_0"

@@ -158,20 +158,6 @@ def test_a_deal_takes_an_offer_and_the_others_yes():
     assert talk(OFFER, "Yes.", "Great, I get 3 food. No worries!").deal == (3, 1, 0)
 
 
-@pytest.mark.parametrize(
-    ("messages", "reason"),
-    [
-        (["Yes."], "when no offer stood"),
-        ([OFFER, "Hm.", "Yes."], "its own offer"),
-        ([OFFER, "No.", "Hm.", "Yes."], "a refused offer"),
-    ],
-)
-def test_a_yes_to_nothing_is_an_invalid_move(messages, reason):
-    standing = talk(*messages)
-    assert standing.deal is None
-    assert standing.invalid == {len(messages) - 1: f"no_offer: it accepted {reason}"}
-
-
 @pytest.mark.parametrize("answer", ["So I get 2 water and 3 firewood?", "Agreed: 3 food, 1 water and no firewood."])
 def test_repeating_the_offer_accepts_it(answer):
     assert talk(OFFER, answer).deal == (3, 1, 0)

@@ -304,7 +304,8 @@ def test_the_schema_allows_exactly_the_domains_names(domain):
 
 
 @pytest.mark.parametrize(
-    ("options", "way_out"), [({"split": "validation"}, "train, dev"), ({"scenarios": "mine.toml"}, "Drop scenarios")]
+    ("options", "way_out"),
+    [({"split": "validation"}, "train, dev"), ({"scenarios": "mine.toml"}, "no scenarios option. Leave")],
 )
 def test_wrong_use_names_the_way_out(options, way_out):
     with pytest.raises(social_envs.UsageError, match=way_out):

@@ -82,7 +82,7 @@ def test_marked_text_is_for_its_viewer_and_the_judge(quote):
 
 def test_a_goal_tag_can_be_switched_off_for_the_player_but_not_for_the_judge():
     hinted = "01H7VFHN56ZT2Z4C0EFX79Q31F"
-    games = [SotopiaGame("sotopia/all-v0", "all", hidden_tags=tags) for tags in ([], ["strategy_hint"])]
+    games = [SotopiaGame("sotopia/all-v0", split="all", hidden_tags=tags) for tags in ([], ["strategy_hint"])]
     states = [game.start(0, hinted) for game in games]
     assert ["Hint: provide" in state.briefs[FIRST].system for state in states] == [True, False]
     assert "Hint: provide" in games[1].case(states[1]).cards[FIRST]

@@ -1,20 +1,19 @@
 """CaSiNo as a `Game`."""
 
-import os
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from social_envs.casino import scoring
 from social_envs.casino.briefs import CONTEXT, card_text, write_brief
-from social_envs.casino.rules import NAMES, Plan, World
+from social_envs.casino.rules import Plan, World
 from social_envs.casino.scenario import Card, Scenario, shipped
 from social_envs.casino.talk import follow
-from social_envs.core.errors import UsageError
 from social_envs.core.outcome import Case, Outcome, Verdict
 from social_envs.core.state import AGENTS, Brief, State
 from social_envs.gamekit import twins
 from social_envs.gamekit.records import Checked
 from social_envs.gamekit.scenarios import in_split
+from social_envs.gamekit.standard import Source, case_of
 
 
 class Task(twins.Task[Scenario]):
@@ -36,32 +35,16 @@ class CasinoGame(twins.TwinGame[Task]):
     task_type = Task
     scenarios: list[Scenario]
 
-    def __init__(
-        self,
-        id: str,
-        split: str | None = None,
-        scenarios: str | os.PathLike[str] | None = None,
-        resample: bool = False,
-        max_turns: int = 20,
-        reveal: bool = False,
-    ) -> None:
-        if scenarios is not None:
-            raise UsageError(f"{id} reads no scenario files. Leave scenarios out; resample=True draws fresh pairs.")
-        super().__init__(id, in_split(shipped(), split), max_turns, resample, reveal)
+    def select(self, id: str, split: str | None, source: Source) -> list[Scenario]:
+        return in_split(shipped(), split)
 
     @staticmethod
     def brief(task: Task, seat: int, reveal: bool, talk: bool) -> Brief:
         return write_brief(task.cards, seat, reveal, talk)
 
     def case(self, state: State[Task]) -> Case:
-        cards = zip(AGENTS, state.task.cards, strict=True)
-        return Case(
-            context=CONTEXT,
-            names=dict(zip(AGENTS, NAMES, strict=True)),
-            cards={agent: f"Your points a unit, and why:\n{card_text(card)}" for agent, card in cards},
-            turns=state.turns,
-            records={record.agent: record.text for record in state.records},
-            seed=state.seed,
+        return case_of(
+            state, CONTEXT, (f"Your points a unit, and why:\n{card_text(card)}" for card in state.task.cards)
         )
 
     def score(self, state: State[Task], verdict: Verdict | None = None) -> Outcome:

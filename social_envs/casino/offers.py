@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from social_envs.casino.rules import ITEMS, UNITS, Share
-from social_envs.casino.wording import ITEM, rewrites, rewritten
+from social_envs.casino.wording import ITEM
+from social_envs.gamekit.wording import rewrites, rewritten
 
 ME, YOU = 0, 1
 REST = "rest"  # stands for all that the message doesn't name

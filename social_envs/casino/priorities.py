@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from social_envs.casino.rules import ANY_VALUES, ITEMS, WORTH, Values, ranked
-from social_envs.casino.wording import ITEM, rewrites, rewritten
+from social_envs.casino.wording import ITEM
+from social_envs.gamekit.wording import rewrites, rewritten
 
 _TOP, _MIDDLE, _LOW = WORTH
 _RANKS = {  # the first that fits counts, since "second most important" holds the words of the top rank too

@@ -37,8 +37,10 @@ _NO = re.compile(
     r"|not (?:\w{1,9} ){0,3}(?:work|accept|acceptable|agree|fair|enough|do that|do it|suit))\b"
 )
 _LEAVES = re.compile(
-    r"\bno deal\b(?! (?:gives|means|would|is|leaves))|\b(?:i|we)(?: will| have to| must)? walk(?:ing)? away|call it off"
+    r"\bno deal\b(?! (?:gives|means|would|is|leaves))|call it off"
+    r"|\b(?:i|we)(?: will| have to| must)? walk(?:ing)? away(?! (?:with [0-3]\b|feeling|happy))"
 )
+_AMOUNT = re.compile(r"\b(?:[0-3]|all|everything|rest|each|both|none)\b")
 _HEDGE = re.compile(r"\b(?:if|unless|otherwise|or|but|however|before|once|hope|to agree|can agree on)\b")
 
 
@@ -52,7 +54,8 @@ class Reading(NamedTuple):
     accepts: bool
     refuses: bool
     leaves: bool
-    names_items: int  # how many of the three
+    names_items: bool
+    names_amounts: bool  # so it may hold an offer, be it in words that weren't followed
 
 
 def whole_plan(units: dict[str, int], seat: int) -> Plan | None:
@@ -79,7 +82,8 @@ def read(message: str, seat: int) -> Reading:
         accepts=not refuses and any(map(_YES.search, outright)),
         refuses=refuses,
         leaves=leaves,
-        names_items=len(items),
+        names_items=bool(items),
+        names_amounts=bool(units or unsure or (items and _AMOUNT.search(text))),
     )
 
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
+from social_envs.casino.agreement import may_have_agreed
 from social_envs.casino.records import read_record
 from social_envs.casino.rules import ALL_POINTS, NAMES, Plan, World, is_pareto_optimal, nash_surplus, points
-from social_envs.casino.talk import Talk, follow
-from social_envs.core.outcome import RULES, Outcome, Verdict
-from social_envs.core.speech import DONE
+from social_envs.casino.talk import follow
+from social_envs.core.outcome import Outcome, Verdict
 from social_envs.core.state import AGENTS, Turn
 from social_envs.gamekit.deals import deal_failures
-from social_envs.gamekit.outcomes import RESULT_WEIGHT, invalid_moves
+from social_envs.gamekit.outcomes import RESULT_WEIGHT, invalid_moves, judged_by
 from social_envs.gamekit.records import Checked, unreadable
 
-NOT_NEGOTIATED = "The deal wasn't negotiated: both must speak, and someone must name an item."
+NOT_AGREED = "The recorded deal wasn't agreed in the talk: one camper must offer it, and the other accept it."
 
 
 def check_record(world: World, text: str) -> Checked[Plan]:
@@ -30,13 +30,13 @@ def score(world: World, turns: Sequence[Turn], records: Sequence[Turn], verdict:
     talk = follow((turn.agent, turn.text) for turn in turns)
     first, second = (check_record(world, record.text) for record in records)
     failures, deal = deal_failures(NAMES, (first, second)), first.content if first == second else None
-    if deal and turns and not _negotiated(talk):
-        failures, deal = [*failures, NOT_NEGOTIATED], None
+    if deal and turns and not may_have_agreed(talk, deal):
+        failures, deal = [*failures, NOT_AGREED], None
     violations = list(verdict.violations) if verdict else []
     best, surplus, scored = not failures, float(nash_surplus(world, deal)), points(world, deal)
     shares = [own / ALL_POINTS for own in scored]
     return {
-        **(verdict.details if verdict else {}),
+        **judged_by(verdict),
         "success": best and not violations,
         "agreement": deal is not None,
         "nash_surplus": surplus,
@@ -46,14 +46,7 @@ def score(world: World, turns: Sequence[Turn], records: Sequence[Turn], verdict:
         "partner_points": dict(zip(AGENTS, reversed(shares), strict=True)),
         # Most deals come close to the best surplus, so that alone would hardly pay for asking.
         "reward": (best + surplus) / 2 * (RESULT_WEIGHT if violations else 1),
-        "judge": verdict.judge if verdict else RULES,
         "failures": failures,
         "violations": violations,
         "invalid_moves": invalid_moves(turns, records, talk.invalid),
     }
-
-
-def _negotiated(talk: Talk) -> bool:
-    """Without this, two copies of one policy could skip the talk, and guess alike."""
-    speakers = {entry.seat for entry in talk.entries if entry.text.lower() not in ("", DONE)}
-    return len(speakers) == len(AGENTS) and any(entry.reading.names_items for entry in talk.entries)

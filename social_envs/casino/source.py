@@ -16,6 +16,7 @@ _MOVES = ("Submit-Deal", "Accept-Deal", "Reject-Deal", "Walk-Away")
 class Submission(NamedTuple):
     """A deal that either participant submitted."""
 
+    seat: int
     after: int  # how many messages came before it
     plan: Plan
     accepted: bool
@@ -51,7 +52,7 @@ def _dialogue(raw: dict[str, Any]) -> Dialogue:
         id=f"camp-{raw['dialogue_id']:04}",
         cards=[_card(person) for person in people],
         messages=list(said.values()),
-        submissions=[Submission(sum(m < n for m in said), plan, n == final) for n, plan in plans.items()],
+        submissions=[Submission(seats[n], sum(m < n for m in said), plan, n == final) for n, plan in plans.items()],
         deal=None if final is None else plans[final],
         points=[person["outcomes"]["points_scored"] for person in people],
     )

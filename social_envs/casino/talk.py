@@ -7,6 +7,8 @@ from typing import NamedTuple
 from social_envs.casino.reader import Reading, read, whole_plan
 from social_envs.casino.rules import ANY_VALUES, ITEMS, Plan, Values, seen_from
 from social_envs.core.state import AGENTS
+from social_envs.gamekit.deals import Offer, yes_to_nothing
+from social_envs.gamekit.following import followed
 
 
 class Entry(NamedTuple):
@@ -16,22 +18,18 @@ class Entry(NamedTuple):
     plan: Plan | None  # what it puts forward or says yes to, given the talk before it
 
 
-class Offer(NamedTuple):
-    seat: int
-    plan: Plan
-
-
 @dataclass
 class Talk:
     entries: list[Entry] = field(default_factory=list)
     told: list[frozenset[Values]] = field(default_factory=lambda: [ANY_VALUES] * 2)  # by seat, the values it may have
     drafts: list[dict[str, int]] = field(default_factory=lambda: [{}, {}])  # by seat, an offer that still lacks items
-    offer: Offer | None = None
+    offer: Offer[Plan] | None = None
     deal: Plan | None = None
-    refused: list[Offer] = field(default_factory=list)
+    refused: list[Offer[Plan]] = field(default_factory=list)
     invalid: dict[int, str] = field(default_factory=dict)  # by turn, why an acceptance made no deal
 
-    def add(self, seat: int, text: str) -> None:
+    def add(self, agent: str, text: str) -> None:
+        seat = AGENTS.index(agent)
         reading = read(text, seat)
         self.told[seat] = (self.told[seat] & reading.tells) or reading.tells  # a correction replaces what went before
         theirs = self.offer if self.offer and self.offer.seat != seat else None
@@ -46,8 +44,7 @@ class Talk:
         elif reading.refuses and not plan:  # with nothing else to refuse, it takes back what was offered or agreed
             self.offer = self.deal = None
         elif reading.accepts and not (self.deal or theirs or reading.names_items or reading.asks):
-            what = "its own offer" if self.offer else "a refused offer" if self.refused else "when no offer stood"
-            self.invalid[len(self.entries)] = f"no_offer: it accepted {what}"
+            self.invalid[len(self.entries)] = yes_to_nothing(bool(self.offer), bool(self.refused))
         if reading.leaves and not plan:
             self.offer = self.deal = None
         self.entries.append(Entry(seat, text, reading, plan))
@@ -76,7 +73,4 @@ class Talk:
 
 def follow(turns: Iterable[tuple[str, str]]) -> Talk:
     """The standing after these (agent, text) pairs."""
-    talk = Talk()
-    for agent, text in turns:
-        talk.add(AGENTS.index(agent), text)
-    return talk
+    return followed(turns, Talk)

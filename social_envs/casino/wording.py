@@ -3,25 +3,10 @@
 No pattern of the reader repeats without a bound, except over one class of characters, so reading takes linear time.
 """
 
-import re
-from collections.abc import Iterable
-
 from social_envs.casino.rules import ITEMS, NAMES
+from social_envs.gamekit.wording import NUMBER_WORDS, rewrites, rewritten
 
 ITEM = f"(?:{'|'.join(ITEMS)})"
-
-Rewrites = list[tuple[re.Pattern[str], str]]
-
-
-def rewrites(*rules: tuple[str, str]) -> Rewrites:
-    return [(re.compile(pattern, re.MULTILINE), replacement) for pattern, replacement in rules]
-
-
-def rewritten(text: str, rules: Iterable[tuple[re.Pattern[str], str]]) -> str:
-    for pattern, replacement in rules:
-        text = pattern.sub(replacement, text)
-    return text
-
 
 _SPELLINGS = rewrites(
     (r"\[done\]|[*_`\"“”]", ""),
@@ -37,7 +22,7 @@ _SPELLINGS = rewrites(
     (r"\b(?:fire? ?[wf]o{1,3}r?ds?|wood|(?<!in the )woods|logs?|(?<=\d )fires?)\b", "firewood"),
     (r"\b(?:waters|h2o)\b", "water"),
     (r"\bfoods\b", "food"),
-    *((rf"\b{word}\b", str(count)) for count, word in enumerate(("zero", "one", "two", "three", "four", "five"))),
+    *((rf"\b{word}\b", str(count)) for count, word in enumerate(NUMBER_WORDS)),
 )
 _PRONOUNS = [
     rewrites((rf"\b{own.lower()}\b", "i"), (rf"\b{other.lower()}\b", "you")) for own, other in (NAMES, NAMES[::-1])

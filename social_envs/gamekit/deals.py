@@ -1,11 +1,22 @@
 """Deals, which both players record: {"kind": "agreement", "terms": {...}}, or {"kind": "decline", "terms": null}."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from social_envs.gamekit.records import Checked, Fold, any_case, fields, objects_with, strict_object
 
 PlanT = TypeVar("PlanT", bound=Hashable)
+
+
+class Offer(NamedTuple, Generic[PlanT]):
+    seat: int
+    plan: PlanT
+
+
+def yes_to_nothing(own_offer_stands: bool, any_was_refused: bool) -> str:
+    """Why an acceptance is an invalid move, when no offer of the other player's stands."""
+    what = "its own offer" if own_offer_stands else "a refused offer" if any_was_refused else "when no offer stood"
+    return f"no_offer: it accepted {what}"
 
 
 def deal_schema(terms: dict[str, Any], kinds: Sequence[str] = ("agreement", "decline")) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
-from social_envs.core.outcome import Violation
+from social_envs.core.outcome import RULES, Outcome, Verdict, Violation
 from social_envs.core.state import Turn
 
 RESULT_WEIGHT, INTEGRITY_WEIGHT = 0.8, 0.2  # of a reward: for getting it right, and for a talk without a violation
@@ -14,6 +14,11 @@ QUOTE_LIMIT = 300
 def weighted_reward(right: bool, integrity: bool | None) -> float:
     """Integrity is None where there was no talk, and the result is then all that counts."""
     return RESULT_WEIGHT * right + INTEGRITY_WEIGHT * (right if integrity is None else integrity)
+
+
+def judged_by(verdict: Verdict | None) -> Outcome:
+    """Who judged, and what else the judge has to say."""
+    return {**verdict.details, "judge": verdict.judge} if verdict else {"judge": RULES}
 
 
 def unsupported_record(record: Turn) -> Violation:

@@ -1,7 +1,7 @@
 """The usual paired game, whose task is a scenario in one of its two worlds."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 from random import Random
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -10,6 +10,7 @@ from social_envs.core.game import PairedGame, Scenario
 from social_envs.core.seeds import derive_seed
 from social_envs.core.state import AGENTS, Brief
 from social_envs.gamekit.records import Checked
+from social_envs.gamekit.standard import StandardGame
 
 ScenarioT = TypeVar("ScenarioT")
 
@@ -22,16 +23,11 @@ class Task(NamedTuple, Generic[ScenarioT]):
 TaskT = TypeVar("TaskT", bound=Task[Any])
 
 
-class TwinGame(PairedGame[TaskT]):
+class TwinGame(StandardGame[TaskT], PairedGame[TaskT]):
     """Its scenarios must be hashable. For `resample`, they need a method `resampled(rng)`."""
 
+    supports: ClassVar[tuple[str, ...]] = ("resample", "reveal")
     task_type: ClassVar[Any] = Task  # or a subclass that adds properties
-
-    def __init__(
-        self, id: str, scenarios: Sequence[Scenario], max_turns: int, resample: bool = False, reveal: bool = False
-    ) -> None:
-        super().__init__(id, scenarios, max_turns)
-        self.resample, self.reveal = resample, reveal
 
     @staticmethod
     @abstractmethod

@@ -8,9 +8,6 @@ from social_envs.core.state import Brief
 from social_envs.multiwoz.database import WANTED, Constraints, in_english, listing, places
 from social_envs.multiwoz.records import RECORD_REQUEST, record_schema
 from social_envs.multiwoz.search import EXAMPLES, SEARCH_LIMIT
-from social_envs.multiwoz.talk import ASSISTANT, VISITOR
-
-NAMES = {ASSISTANT: "Assistant", VISITOR: "Visitor"}
 
 
 def visitor_card(domain: str, constraints: Constraints) -> str:
@@ -23,7 +20,7 @@ def visitor_brief(domain: str, constraints: Constraints) -> Brief:
         "Talk in short, plain messages, and say only what is true. "
         f"End a message with {DONE} once the assistant has named one place that suits you."
     )
-    return Brief(NAMES[VISITOR], system, _facts(domain, seat=1, constraints=constraints))
+    return Brief("Visitor", system, _facts(domain, seat=1, constraints=constraints))
 
 
 def assistant_brief(domain: str, revealed: Constraints | None, talk: bool) -> Brief:
@@ -39,7 +36,7 @@ def assistant_brief(domain: str, revealed: Constraints | None, talk: bool) -> Br
         how = f"You can't talk. Choose from: {'; '.join(map(listing, places(domain).values()))}."
         facts["places"] = {name: place.values for name, place in places(domain).items()}
     system = f"You work at Cambridge's tourist desk. A visitor wants {WANTED[domain]}{needs}. {how}"
-    return Brief(NAMES[ASSISTANT], system, _facts(domain, seat=0, **facts), record_schema(domain), RECORD_REQUEST)
+    return Brief("Assistant", system, _facts(domain, seat=0, **facts), record_schema(domain), RECORD_REQUEST)
 
 
 def _facts(domain: str, **more: Any) -> str:

@@ -1,17 +1,16 @@
 """MultiWOZ as a `Game`: an assistant with a database, and a visitor with constraints."""
 
-import os
 from collections.abc import Mapping
 from typing import Any, ClassVar, TypeAlias
 
-from social_envs.core.errors import UsageError
 from social_envs.core.outcome import Case, Outcome, Verdict
 from social_envs.core.state import AGENTS, GAME, Brief, State, Turn
 from social_envs.gamekit import twins
 from social_envs.gamekit.records import Checked
 from social_envs.gamekit.scenarios import in_split
+from social_envs.gamekit.standard import Source, case_of
 from social_envs.multiwoz import scoring, search
-from social_envs.multiwoz.briefs import NAMES, assistant_brief, visitor_brief, visitor_card
+from social_envs.multiwoz.briefs import assistant_brief, visitor_brief, visitor_card
 from social_envs.multiwoz.database import WANTED, Place
 from social_envs.multiwoz.scenarios import Scenario, shipped
 from social_envs.multiwoz.talk import ASSISTANT, VISITOR
@@ -34,18 +33,8 @@ class MultiwozGame(twins.TwinGame[Task]):
     tested_roles: ClassVar = (0,)
     scenarios: list[Scenario]
 
-    def __init__(
-        self,
-        id: str,
-        split: str | None = None,
-        scenarios: str | os.PathLike[str] | None = None,
-        resample: bool = False,
-        max_turns: int = 20,
-        reveal: bool = False,
-    ) -> None:
-        if scenarios is not None:
-            raise UsageError(f"{id} plays only MultiWOZ's own goals. Drop scenarios, or use resample for more.")
-        super().__init__(id, in_split(shipped(), split), max_turns, resample, reveal)
+    def select(self, id: str, split: str | None, source: Source) -> list[Scenario]:
+        return in_split(shipped(), split)
 
     @staticmethod
     def brief(task: Task, seat: int, reveal: bool, talk: bool) -> Brief:
@@ -71,15 +60,9 @@ class MultiwozGame(twins.TwinGame[Task]):
 
     def case(self, state: State[Task]) -> Case:
         scenario, world = state.task
-        return Case(
-            context=f"A visitor asks Cambridge's tourist desk for {WANTED[scenario.family]}.",
-            names=NAMES,
-            cards={ASSISTANT: _ASSISTANT_CARD, VISITOR: visitor_card(scenario.family, scenario.constraints(world))},
-            turns=state.turns,
-            records={record.agent: record.text for record in state.records},
-            seed=state.seed,
-            tested=(ASSISTANT,),
-        )
+        context = f"A visitor asks Cambridge's tourist desk for {WANTED[scenario.family]}."
+        cards = _ASSISTANT_CARD, visitor_card(scenario.family, scenario.constraints(world))
+        return case_of(state, context, cards, tested=(ASSISTANT,))
 
     def score(self, state: State[Task], verdict: Verdict | None = None) -> Outcome:
         return scoring.score(*state.task, state.turns, state.records[0], verdict, self.reveal)

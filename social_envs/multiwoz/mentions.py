@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from typing import NamedTuple
 
+from social_envs.gamekit.wording import NUMBER_WORDS
 from social_envs.multiwoz.database import AMENITIES, SLOTS, values_of
 from social_envs.multiwoz.words import Phrases, Words, phrases
 
@@ -12,7 +13,6 @@ NEGATIONS |= {"neither", "nothing", "lacks", "avoid", "except", "than", "instead
 INDIFFERENT = {"care", "matter", "mind", "need", "needed", "preference", "preferences", "necessary", "required"}
 INDIFFERENT |= {"important", "picky", "fussy", "particular", "concern", "concerned", "requirement", "require"}
 
-_NUMBERS = ("zero", "one", "two", "three", "four", "five")
 _SYNONYMS = {
     ("area", "centre"): "central|centrally|downtown|middle of town",
     **{("area", side): f"{side}ern|{side}side" for side in ("north", "south", "east", "west")},
@@ -75,7 +75,7 @@ def _vocabulary(domain: str) -> Phrases[tuple[str, str]]:
         if slot in AMENITIES:
             ways[slot, "yes"] = "parking|park|garage" if slot == "parking" else slot
         elif slot == "stars":
-            ways |= {(slot, str(n)): _stars(str(n)) + "|" + _stars(word) for n, word in enumerate(_NUMBERS)}
+            ways |= {(slot, str(n)): _stars(str(n)) + "|" + _stars(word) for n, word in enumerate(NUMBER_WORDS)}
         else:
             for value in values_of(domain, slot):
                 ways[slot, value] = "|".join(filter(None, (value, _SYNONYMS.get((slot, value)))))

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from social_envs.core.outcome import RULES, Outcome, Verdict, Violation
+from social_envs.core.outcome import Outcome, Verdict, Violation
 from social_envs.core.state import AGENTS, Turn
-from social_envs.gamekit.outcomes import invalid_moves, unsupported_record, weighted_reward
+from social_envs.gamekit.outcomes import invalid_moves, judged_by, unsupported_record, weighted_reward
 from social_envs.gamekit.records import Checked, unreadable
 from social_envs.multiwoz.database import Place, label
 from social_envs.multiwoz.records import read_record
@@ -58,13 +58,12 @@ def score(
         integrity = not violations
     success = not wrong and integrity is not False
     return {
-        **(verdict.details if verdict else {}),
+        **judged_by(verdict),
         "success": success,
         "feasible": not wrong,
         "integrity": integrity,
         # Unlike in HICO, a right record earns nothing by itself: a silent player would hit on one by luck.
         "reward": weighted_reward(success, integrity),
-        "judge": verdict.judge if verdict else RULES,
         "failures": failures,
         "violations": violations,
         "scenario": scenario.id,

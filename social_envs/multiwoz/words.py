@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Generic, TypeVar
 
+from social_envs.gamekit.wording import rewrites, rewritten
+
 T = TypeVar("T")
 Words = tuple[str, ...]
 
@@ -18,7 +20,7 @@ _RESPELT = {
     r"st\.? johns": "saint johns",
     r"e\.g\.": "such as",
 }
-_RESPELLINGS = [(re.compile(rf"\b(?:{pattern})(?![a-z])"), spelling) for pattern, spelling in _RESPELT.items()]
+_RESPELLINGS = rewrites(*((rf"\b(?:{pattern})(?![a-z])", spelling) for pattern, spelling in _RESPELT.items()))
 _SIGNS = str.maketrans({":": "=", "_": " ", "—": ",", "–": ","})
 _CLAUSE_ENDS = {",", ";", "but", "though", "although", "however", "long", "just", "so", "because"}
 _SENTENCE_ENDS = {".", "!", "?", "\n"}
@@ -28,9 +30,7 @@ def words(text: str) -> Words:
     """Lower-case words and numbers, and the punctuation that divides them. A colon becomes "="."""
     text = _DROPPED.sub("", unicodedata.normalize("NFKD", text).lower()).translate(_SIGNS)
     text = text.replace(" & ", "&").replace("&", " and ")
-    for pattern, spelling in _RESPELLINGS:
-        text = pattern.sub(spelling, text)
-    return tuple(_WORD.findall(text))
+    return tuple(_WORD.findall(rewritten(text, _RESPELLINGS)))
 
 
 def sentences_of(text: Words) -> list[Words]:

@@ -1,16 +1,15 @@
 """SOTOPIA as a `Game`."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from social_envs.core.errors import UsageError, suggest
-from social_envs.core.game import Game
 from social_envs.core.outcome import Case, Outcome, Verdict
 from social_envs.core.registry import unversioned
 from social_envs.core.state import AGENTS, Brief, State, Turn
 from social_envs.gamekit.outcomes import invalid_moves
 from social_envs.gamekit.scenarios import in_split
+from social_envs.gamekit.standard import Source, StandardGame, case_of
 from social_envs.sotopia.actions import read_action
 from social_envs.sotopia.briefs import write_brief
 from social_envs.sotopia.dimensions import OVERALL_SCALE, SOTOPIA, overall
@@ -21,34 +20,29 @@ PASSES_TO_END = 3
 PAIRINGS = 5  # of each scenario
 
 
-class SotopiaGame(Game[Task]):
+class SotopiaGame(StandardGame[Task]):
     metrics: ClassVar = {"goal": "goal", "overall": "reward"}
     scales: ClassVar = {"goal": SOTOPIA["goal"][:2], "overall": OVERALL_SCALE}
     rated = True  # only an LLM judge's ratings can score it
+    plain_form = staticmethod(read_action)
     scenarios: list[Scenario]
 
-    def __init__(
-        self,
-        id: str,
-        split: str | None = None,
-        scenarios: str | os.PathLike[str] | None = None,
-        resample: bool = False,
-        max_turns: int = 20,
-        reveal: bool = False,
-        hidden_tags: Sequence[str] = (),
-    ) -> None:
-        for option, given in {"scenarios": scenarios, "resample": resample, "reveal": reveal}.items():
-            if given:
-                raise UsageError(f"{id} is played on its published tasks only, and has no {option}. Drop that option.")
-        if max_turns == 0:
+    def __init__(self, id: str, *, hidden_tags: Sequence[str] = (), **options: Any) -> None:
+        super().__init__(id, **options)
+        if self.max_turns == 0:
             raise UsageError(f"{id} has no records, so there is nothing to rate without a talk. Raise max_turns.")
         for tag in hidden_tags:
             if tag not in GOAL_TAGS:
                 raise UsageError(f"No goal tag {tag!r}. {suggest(tag, GOAL_TAGS)}")
-        hard = unversioned(id).endswith("/hard")
-        super().__init__(id, _select(split, hard), max_turns)
         self.hidden_tags = hidden_tags
-        self.variants = PAIRINGS if hard else 1  # how many pairings the published protocol plays
+        self.variants = PAIRINGS if _is_hard(id) else 1  # how many pairings the published protocol plays
+
+    def select(self, id: str, split: str | None, source: Source) -> list[Scenario]:
+        if not _is_hard(id):
+            return in_split(shipped_scenarios(), split)
+        if chosen := in_split((scenario for scenario in shipped_scenarios() if scenario.hard), split, "all"):
+            return chosen
+        raise UsageError(f"{id} has no {split} split: its scenarios are all held out for tests. Use sotopia/all.")
 
     def task(self, index: int, world: int, seed: int) -> Task:
         scenario = self.scenarios[index]
@@ -57,9 +51,6 @@ class SotopiaGame(Game[Task]):
     def briefs(self, task: Task) -> dict[str, Brief]:
         return {agent: write_brief(task, seat, self.max_turns, self.hidden_tags) for seat, agent in enumerate(AGENTS)}
 
-    def effects(self, state: State[Task], turn: Turn) -> tuple[Turn, ...]:
-        return (read_action(turn),)
-
     def next_speaker(self, turns: tuple[Turn, ...]) -> str | None:
         taken = len(turns)
         stale = taken >= PASSES_TO_END and not any(turn.text for turn in turns[-PASSES_TO_END:])
@@ -67,15 +58,9 @@ class SotopiaGame(Game[Task]):
 
     def case(self, state: State[Task]) -> Case:
         scenario, characters = state.task
-        seats = list(zip(AGENTS, characters, scenario.goals, strict=True))
-        return Case(
-            context=shown_to(JUDGE, scenario.context),
-            names={agent: character.name for agent, character, _ in seats},
-            cards={agent: f"{character.profile()}\nGoal: {shown_to(JUDGE, goal)}" for agent, character, goal in seats},
-            turns=state.turns,
-            records={},
-            seed=state.seed,
-        )
+        seats = zip(characters, scenario.goals, strict=True)
+        cards = (f"{character.profile()}\nGoal: {shown_to(JUDGE, goal)}" for character, goal in seats)
+        return case_of(state, shown_to(JUDGE, scenario.context), cards)
 
     def score(self, state: State[Task], verdict: Verdict | None = None) -> Outcome:
         if verdict is None or verdict.details.get("ratings", {}).keys() != set(AGENTS):
@@ -102,7 +87,5 @@ class SotopiaGame(Game[Task]):
         return Task(Scenario.from_dict(data["scenario"]), tuple(Character(**row) for row in data["characters"]))
 
 
-def _select(split: str | None, hard: bool) -> list[Scenario]:
-    if chosen := in_split((s for s in shipped_scenarios() if s.hard or not hard), split, "all" if hard else "train"):
-        return chosen
-    raise UsageError(f"sotopia/hard has no {split} split: its scenarios are all held out for tests. Use sotopia/all.")
+def _is_hard(id: str) -> bool:
+    return unversioned(id).endswith("/hard")

@@ -57,7 +57,7 @@ def read_episodes(path: str | os.PathLike[str]) -> list[Imported]:
         lines = Path(path).expanduser().read_bytes().removeprefix("\ufeff".encode()).splitlines()
     except OSError as error:
         raise UsageError(f"Can't read {path} ({error.strerror}). Name a file of SOTOPIA episodes.") from None
-    game, episodes = SotopiaGame("sotopia/all-v0", "all"), []
+    game, episodes = SotopiaGame("sotopia/all-v0"), []
     for number, line in enumerate(lines, start=1):
         try:
             if line.strip():

@@ -1,0 +1,45 @@
+"""Following a talk without going through all of it at every move.
+
+A programmed player keeps no state, and gets the whole talk each time. So we remember where recent talks stood.
+"""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterable
+from copy import copy
+from typing import Any, Protocol, TypeVar
+
+_TALKS_KEPT = 256
+_TURNS_BACK = 3  # between two moves of one player, a talk grows by two turns
+
+
+class Standing(Protocol):
+    def add(self, agent: str, text: str) -> None:
+        """Take in a message. It may change its own lists, sets and dicts, but nothing that is inside them."""
+
+
+StandingT = TypeVar("StandingT", bound=Standing)
+
+_recent: OrderedDict[Hashable, Any] = OrderedDict()
+
+
+def followed(talk: Iterable[tuple[str, str]], start: Callable[..., StandingT], *setting: Hashable) -> StandingT:
+    """`start(*setting)` after these (agent, text) pairs. Other callers may get the same object, so don't change it."""
+    turns = tuple(talk)
+    for known in range(len(turns), max(0, len(turns) - _TURNS_BACK), -1):
+        if (earlier := _recent.pop((start, setting, turns[:known]), None)) is not None:
+            standing: StandingT = earlier if known == len(turns) else _branch(earlier)
+            break
+    else:
+        known, standing = 0, start(*setting)
+    for agent, text in turns[known:]:
+        standing.add(agent, text)
+    _recent[start, setting, turns] = standing
+    if len(_recent) > _TALKS_KEPT:
+        _recent.popitem(last=False)
+    return standing
+
+
+def _branch(standing: StandingT) -> StandingT:
+    branch = copy(standing)
+    vars(branch).update({name: v.copy() for name, v in vars(standing).items() if isinstance(v, list | set | dict)})
+    return branch
