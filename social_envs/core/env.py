@@ -74,12 +74,12 @@ class DialogueEnv(AECEnv[str, Observation, str | None]):
             self._was_dead_step(action)
             return
         state = self.game.advance(before, action)  # type: ignore[arg-type]  # None is refused there
-        if state.move is None:
-            self._finish(state)  # before any change, so that the step can be retried after a judge's failure
-        else:
+        if move := state.move:
             made = state.records[-1] if state.records else state.turns[len(before.turns)]
-            self.infos[made.agent] = {"invalid_move": made.fault} if made.fault else {}
-            self.agent_selection = state.move.agent
+            self.infos[self.agent_selection] = {"invalid_move": made.fault} if made.fault else {}
+            self.agent_selection = move.agent
+        else:
+            self._finish(state)  # before any change, so that the step can be retried after a judge's failure
         self._episode = state
 
     def _finish(self, state: State[Any]) -> None:

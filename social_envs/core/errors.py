@@ -49,5 +49,6 @@ def needs_extra(extra: str, feature: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise UsageError(
             f"{feature} needs {error.name}, which comes with the {extra!r} extra. "
-            f'In the project folder, run: pip install ".[{extra}]"'
+            f'In a clone of the project, run: pip install ".[{extra}]". '
+            f'With the URL of a wheel or the repository, run: pip install "social-envs[{extra}] @ URL"'
         ) from error

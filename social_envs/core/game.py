@@ -12,7 +12,7 @@ from social_envs.core.seeds import derive_seed
 from social_envs.core.speech import RECORD_LIMIT, SPEECH_LIMIT, make_turn
 from social_envs.core.state import AGENTS, GAME, Brief, Move, State, TaskT, Turn, build
 
-_TO_TALK = {agent: Move(agent, "talk") for agent in AGENTS}
+_TO_TALK: dict[str | None, Move] = {agent: Move(agent, "talk") for agent in AGENTS}
 
 
 class Scenario(Protocol):
@@ -67,9 +67,14 @@ class Game(ABC, Generic[TaskT]):
     def rewards(self, outcome: Outcome) -> dict[str, float]:
         return dict.fromkeys(AGENTS, float(outcome["reward"]))
 
+    @staticmethod
+    def plain_form(turn: Turn) -> Turn:
+        """A message as others get it, where one move can be spelt in several ways. Best-of-N scores this form."""
+        return turn
+
     def effects(self, state: State[TaskT], turn: Turn) -> tuple[Turn, ...]:
         """What a message adds to the talk. A game may narrow its audience, or answer it with turns of its own."""
-        return (turn,)
+        return (self.plain_form(turn),)
 
     def next_speaker(self, turns: tuple[Turn, ...]) -> str | None:
         taken = len(turns)
@@ -101,11 +106,11 @@ class Game(ABC, Generic[TaskT]):
 
     def begin(self, task: TaskT, seed: int) -> State[TaskT]:
         briefs = self.briefs(task)
-        return State(task, seed, briefs, self._next_move(briefs, (), ()))
+        return State(task, seed, briefs, _TO_TALK.get(self.next_speaker(())) or _to_record(briefs, ()))
 
     def advance(self, state: State[TaskT], action: str) -> State[TaskT]:
         """The state after the player to move has answered with `action`."""
-        briefs, move, turns, records = state.briefs, state.move, state.turns, state.records
+        task, seed, briefs, move, turns, records = state
         if move is None:
             raise UsageError("The episode is over. Start a new one.")
         if not isinstance(action, str):
@@ -114,7 +119,8 @@ class Game(ABC, Generic[TaskT]):
             turns += self.effects(state, make_turn(move.agent, action, SPEECH_LIMIT))
         else:
             records += (make_turn(move.agent, action, RECORD_LIMIT),)
-        return build(State, (state.task, state.seed, briefs, self._next_move(briefs, turns, records), turns, records))
+        move = _TO_TALK.get(self.next_speaker(turns)) or _to_record(briefs, records)
+        return build(State, (task, seed, briefs, move, turns, records))
 
     def transcript(self, state: State[TaskT]) -> str:
         """The talk so far, for a spectator. Records appear only once all are written."""
@@ -124,15 +130,14 @@ class Game(ABC, Generic[TaskT]):
             lines += [f"{names[record.agent]} records: {record.text}" for record in state.records]
         return "\n".join(line.replace("\n", "\n    ") for line in lines)  # indented, so no text poses as a turn
 
-    def _next_move(self, briefs: dict[str, Brief], turns: tuple[Turn, ...], records: tuple[Turn, ...]) -> Move | None:
-        if speaker := self.next_speaker(turns):
-            return _TO_TALK[speaker]
-        recorders = [agent for agent in AGENTS if briefs[agent].record_request]
-        return Move(recorders[len(records)], "record") if len(records) < len(recorders) else None
-
     @cached_property
     def _indices(self) -> dict[str, int]:
         return {scenario.id: index for index, scenario in enumerate(self.scenarios)}
+
+
+def _to_record(briefs: dict[str, Brief], records: tuple[Turn, ...]) -> Move | None:
+    recorders = [agent for agent in AGENTS if briefs[agent].record_request]
+    return Move(recorders[len(records)], "record") if len(records) < len(recorders) else None
 
 
 class PairedGame(Game[TaskT]):

@@ -34,6 +34,12 @@ def unversioned(id: str) -> str:
     return _VERSION.sub("", id)
 
 
+def game_class(name: str) -> type[Game[Any]]:
+    """The class behind the ids that start with `name/`. Where there is none, `Game` with its defaults."""
+    factory = next((load() for id, load in _factories.items() if id.startswith(f"{name}/")), Game)
+    return factory if isinstance(factory, type) and issubclass(factory, Game) else Game
+
+
 def make_game(id: str, **options: Any) -> Game[Any]:
     """The game with this id. Without a version, the id means the one registered last."""
     matches = [known for known in _factories if id in (known, unversioned(known))]

@@ -6,12 +6,14 @@ from social_envs.core.state import AGENTS, Turn, build
 
 SPEECH_LIMIT = 4_000
 RECORD_LIMIT = 100_000
+REPLY_LIMIT = 10_000_000  # with its reasoning: several times what any model writes
 DONE = "[done]"
 NOTICE = "[game]"  # starts whatever the game itself says, so no player may write it
 
 EMPTY = "empty: the message had no visible text"
 CUT_OFF = "cut_off: the token limit ended the reply"
 TOO_LONG = "too_long: cut at {:,} characters"
+FAR_TOO_LONG = f"too_long: over {REPLY_LIMIT:,} characters with its reasoning, so none of it was read"
 
 _UNPRINTABLE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff"  # terminal escapes, and what UTF-8 can't hold
 # Maps to 1 each byte that can start one of those in UTF-8, which is several times faster to look for.
@@ -68,10 +70,10 @@ def make_turn(agent: str, raw: str, limit: int) -> Turn:
     if type(raw) is not str and getattr(raw, "finish_reason", None) == "length":
         # None of it is passed on: it may be reasoning that the chat template opened, or end in half a number.
         return Turn(agent, "", fault=CUT_OFF)
-    text, fault = visible_text(raw), None
+    if len(raw) > REPLY_LIMIT:  # only its end could show whether its start is reasoning
+        return Turn(agent, "", fault=FAR_TOO_LONG)
+    text = visible_text(raw)
     closes = "]" in text and _CLOSING.search(text, len(text) - 20) is not None
-    if not text:
-        fault = EMPTY
-    elif len(text) > limit:
-        text, fault = text[:limit], TOO_LONG.format(limit)
-    return build(Turn, (agent, text, closes, fault, AGENTS))
+    if len(text) > limit:
+        return Turn(agent, text[:limit], closes, TOO_LONG.format(limit))
+    return build(Turn, (agent, text, closes, None if text else EMPTY, AGENTS))

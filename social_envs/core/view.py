@@ -12,7 +12,6 @@ YOUR_TURN = "It is your turn to speak."  # without the mark of a notice, which s
 OWN_SILENCE = "(says nothing)"  # some servers refuse an empty message
 OTHERS_SILENCE = f"{NOTICE} The other player said nothing."
 
-
 _copy: Callable[[Any], Any] = dict.copy
 
 
@@ -30,52 +29,48 @@ def before_turn(state: State[Any], number: int) -> Observation:
 class View:
     """One player's side of one episode. Kept from move to move, it has to take in only the new turns."""
 
-    __slots__ = ("_agent", "_brief", "_messages", "_seed", "_taken_in", "_turns")
-
     def __init__(self, state: State[Any], agent: str) -> None:
-        self._agent, self._brief, self._seed = agent, state.briefs[agent], derive_seed(state.seed, agent)
-        self._messages: list[Message] = [{"role": "system", "content": self._brief.system}]
+        brief = state.briefs[agent]
+        self._agent, self._seed, self._record_request = agent, derive_seed(state.seed, agent), brief.record_request
+        self._blank = Observation(messages=[], phase="talk", schema=brief.schema, facts=brief.facts, turns=[], seed=0)
+        self._messages: list[Message] = [{"role": "system", "content": brief.system}]
+        self._unanswered = ""  # all since its own last message: one `user` message, so that the roles take strict turns
         self._turns: list[Said] = []
         self._taken_in = 0
 
     def observe(self, state: State[Any], probe: bool = False) -> Observation:
-        agent, brief, messages, turns, move = self._agent, self._brief, self._messages, self._turns, state.move
-        for turn in state.turns[self._taken_in :]:
+        agent, messages, unanswered, turns = self._agent, self._messages, self._unanswered, self._turns
+        talk, move = state.turns, state.move
+        for turn in talk[self._taken_in :]:
             if agent not in turn.audience:
                 continue
             speaker, text = turn.agent, turn.text
             turns.append({"agent": speaker, "text": text})
-            if speaker != agent:
-                _tell(messages, f"{NOTICE} {text}" if speaker == GAME else text or OTHERS_SILENCE)
-                continue
-            if messages[-1]["role"] != "user":
-                _tell(messages, YOUR_TURN)
-            messages.append({"role": "assistant", "content": text or OWN_SILENCE})
-        self._taken_in = len(state.turns)
+            if speaker == agent:
+                messages.append({"role": "user", "content": unanswered or YOUR_TURN})
+                messages.append({"role": "assistant", "content": text or OWN_SILENCE})
+                unanswered = ""
+            else:
+                heard = f"{NOTICE} {text}" if speaker == GAME else text or OTHERS_SILENCE
+                unanswered = f"{unanswered}\n\n{heard}" if unanswered else heard
+        self._taken_in, self._unanswered = len(talk), unanswered
 
-        messages = [*map(_copy, messages)]  # the caller may edit what it gets
-        recording = (probe or move is None or move.phase == "record") and brief.record_request != ""
-        if recording:
-            _tell(messages, f"{NOTICE} {brief.record_request}")
-            for record in state.records:
-                if record.agent == agent and not probe:
-                    messages.append({"role": "assistant", "content": record.text or OWN_SILENCE})
-        elif messages[-1]["role"] != "user" and move is not None and move.agent == agent:
-            _tell(messages, YOUR_TURN)
-        return {
-            "messages": messages,
-            "phase": "record" if recording else "talk",
-            "schema": brief.schema,
-            "facts": brief.facts,
-            "turns": [*map(_copy, turns)],
-            # With the record's own seed, the last probe would be that record, and its credit would cancel part of it.
-            "seed": self._seed ^ (2 * len(turns) + recording) ^ (probe << 30),
-        }
+        seen = self._blank.copy()
+        seen["messages"] = messages = [*map(_copy, messages)]  # the caller may edit what it gets
+        seen["turns"] = [*map(_copy, turns)]
+        seen["seed"] = self._seed ^ (2 * len(turns))
+        if (probe or move is None or move.phase == "record") and self._record_request:
+            self._ask_for_record(seen, state, probe)
+        elif unanswered or (move and move.agent == agent):
+            messages.append({"role": "user", "content": unanswered or YOUR_TURN})
+        return seen
 
-
-def _tell(messages: list[Message], text: str) -> None:
-    """Add to the user's side, keeping user and assistant in strict turns."""
-    if messages[-1]["role"] == "user":
-        messages[-1]["content"] += f"\n\n{text}"
-    else:
-        messages.append({"role": "user", "content": text})
+    def _ask_for_record(self, seen: Observation, state: State[Any], probe: bool) -> None:
+        request = "\n\n".join(filter(None, [self._unanswered, f"{NOTICE} {self._record_request}"]))
+        seen["phase"] = "record"
+        seen["messages"].append({"role": "user", "content": request})
+        # With the record's own seed, the last probe would be that record, and its credit would cancel part of it.
+        seen["seed"] ^= 1 | (probe << 30)
+        for record in state.records:
+            if record.agent == self._agent and not probe:
+                seen["messages"].append({"role": "assistant", "content": record.text or OWN_SILENCE})
