@@ -5,8 +5,6 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-import openai
-
 from social_envs.core.errors import UsageError
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -19,7 +17,7 @@ class Endpoint:
     model: str
     url: str
     key: str = field(repr=False)
-    headers: dict[str, str] = field(repr=False)
+    is_home: bool  # whether the environment's OPENAI_ settings are meant for it
 
 
 def parse_endpoint(target: str) -> Endpoint:
@@ -31,20 +29,18 @@ def parse_endpoint(target: str) -> Endpoint:
         raise UsageError("In an openai: spec the model comes before the URL. Write openai:MODEL@BASE_URL.")
     home = _base_url(os.environ.get("OPENAI_BASE_URL") or OPENAI_URL)
     url = _base_url(parts["url"] or home)
-    key, headers = "", {"Content-Type": "application/json"}
+    key, is_home = "", parts["variable"] is None and url in (home, OPENAI_URL)
     if parts["variable"] is not None:
         if not (key := os.environ.get(parts["variable"], "").strip()):
             # The name isn't repeated: it may be a key pasted by mistake.
             raise UsageError(f"The environment variable named after # for {url} isn't set. Export that key first.")
-    elif url in (home, OPENAI_URL):
+    elif is_home:
         key = os.environ.get("OPENAI_API_KEY", "").strip()
         if url == OPENAI_URL and not key:
             raise UsageError("OPENAI_API_KEY isn't set. Export it, or name another server: openai:MODEL@BASE_URL.")
-        with openai.OpenAI(api_key=key or "none", base_url=url) as client:  # organisation, project and custom headers
-            headers |= {name: value for name, value in client.default_headers.items() if isinstance(value, str)}
     if not (key.isascii() and key.isprintable()):
         raise UsageError(f"The key for {url} holds characters that no key has. Copy it again.")
-    return Endpoint(parts["model"], url, key, headers | {"Authorization": f"Bearer {key or 'none'}"})
+    return Endpoint(parts["model"], url, key, is_home)
 
 
 def _base_url(url: str) -> str:

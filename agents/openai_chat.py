@@ -1,30 +1,24 @@
 """A model behind any OpenAI-compatible server."""
 
 import asyncio
-import atexit
 import json
 import logging
-import os
 import random
 import re
 import time
-from contextlib import aclosing, suppress
-from functools import cache, lru_cache
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
-import aiohttp
-import httpx2
-import openai
-from pydantic_core import to_json
-
+from social_envs.agents.connection import Connection
 from social_envs.agents.endpoint import OPENAI_URL, parse_endpoint
 from social_envs.agents.keys import SHORTEST_KEY, without_keys
 from social_envs.agents.options import LoadedModel, ModelOptions
-from social_envs.agents.server_faults import Fault, from_status
+from social_envs.agents.server_faults import Fault, Kind
 from social_envs.core.errors import ContextOverflowError, PolicyError, RefusedError, UsageError
 from social_envs.core.policy import Observation, Reply
 from social_envs.core.speech import printable
-from social_envs.core.waiting import on_shared_loop, wait_for
+from social_envs.core.waiting import on_shared_loop
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 30.0  # seconds of back-off
 LONGEST_ASKED_WAIT = 600.0
@@ -35,8 +29,7 @@ _OPTIONAL_FIELDS = {  # left out for a server that objects to them, in these wor
     "seed": re.compile(r"seed", re.IGNORECASE),
 }
 _HARMLESS = [{"role": "system", "content": "Answer in one word."}, {"role": "user", "content": "Say OK."}]
-_NO_CONNECTION = aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError
-_CONNECT_TIMEOUT = {"timeout": {"connect": 10.0}}
+_MOST_TOKENS = 10**9  # a larger count is a server's slip
 log = logging.getLogger("social_envs")
 
 
@@ -45,8 +38,7 @@ class OpenAIChat(LoadedModel):
         self.endpoint, self.options, self.spec = parse_endpoint(target), options, f"openai:{target}"
         if taken := options.extra.keys() & {"model", "messages", "stream"}:
             raise UsageError(f"The request field {taken.pop()!r} can't be changed. Take it out of the extra fields.")
-        self._url = httpx2.URL(f"{self.endpoint.url}/chat/completions")
-        self._headers = httpx2.Headers(self.endpoint.headers)
+        self._connection = Connection(self.endpoint, options.timeout)
         limit_name = "max_completion_tokens" if self.endpoint.url == OPENAI_URL else "max_tokens"
         self._fields = {"temperature": options.temperature, limit_name: options.max_tokens, **options.extra}
         self._answers = 0
@@ -114,7 +106,8 @@ class OpenAIChat(LoadedModel):
     async def _request(self, body: dict[str, Any], without: tuple[str, ...] = ()) -> Reply | Fault:
         fields = {"model": self.endpoint.model, **body, **self._fields}
         fields = {name: value for name, value in fields.items() if value is not None and name not in without}
-        result = await self._send(fields)
+        answer = await self._connection.post(fields)
+        result = answer if isinstance(answer, Fault) else self._read(answer)
         if isinstance(result, Reply):
             self._answers, self._down = self._answers + 1, False
             self._fields |= dict.fromkeys(without)  # only now is it sure that they were the trouble
@@ -124,52 +117,36 @@ class OpenAIChat(LoadedModel):
                     return await self._request(body, (*without, name))
         return result
 
-    async def _send(self, fields: dict[str, Any]) -> Reply | Fault:
-        request = httpx2.Request(
-            "POST", self._url, headers=self._headers, content=to_json(fields), extensions=_CONNECT_TIMEOUT
-        )
-        try:
-            async with asyncio.timeout(self.options.timeout):
-                response = await _transport(os.getpid(), self.endpoint.url).handle_async_request(request)
-                async with aclosing(response):
-                    await response.aread()
-        except TimeoutError:
-            return Fault("passing", f"no whole reply within {self.options.timeout:g} s")
-        except (httpx2.HTTPError, aiohttp.ClientError) as error:
-            no_server = isinstance(error, aiohttp.ClientResponseError) or isinstance(error.__cause__, _NO_CONNECTION)
-            return Fault("unreachable" if no_server else "passing", str(error) or type(error).__name__)
-        if response.is_success:
-            return self._read(response)
-        return from_status(response.status_code, response.text, response.headers)
-
-    def _read(self, response: httpx2.Response) -> Reply | Fault:
+    def _read(self, body: bytes) -> Reply | Fault:
         """A 200 can hold anything."""
-        with suppress(ValueError, LookupError, TypeError, AttributeError, OverflowError):
-            data = json.loads(response.content)
-            choice, usage = data["choices"][0], data.get("usage") or {}
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            data = json.loads(body)
+            choice = data["choices"][0]
             if (finish_reason := choice.get("finish_reason")) == "content_filter":
                 return Fault("filtered", "the server's content filter withheld the reply")
-            text = choice["message"].get("content") or choice["message"].get("refusal") or ""
+            if (text := choice["message"].get("content")) in (None, ""):
+                text = choice["message"].get("refusal") or ""
             if isinstance(text, list):
                 text = "".join(part["text"] for part in text if part["type"] == "text")
             if isinstance(text, str) and finish_reason not in ("error", "abort"):
                 if len(self.endpoint.key) >= SHORTEST_KEY:
                     text = text.replace(self.endpoint.key, "[key]")
-                tokens = {name: int(usage.get(name) or 0) for name in ("prompt_tokens", "completion_tokens")}
-                return Reply(text, finish_reason=finish_reason, usage=tokens)
-        is_page = response.text.lstrip().startswith("<")
-        return Fault("unreachable" if is_page else "passing", f"the reply is no chat completion: {response.text}")
+                return Reply(text, finish_reason=finish_reason, usage=_tokens(data.get("usage")))
+        kind: Kind = "unreachable" if body.lstrip().startswith(b"<") else "passing"  # a web page
+        return Fault(kind, f"the reply is no chat completion: {body.decode(errors='replace')}")
+
+
+def _tokens(usage: object) -> dict[str, int]:
+    """A count that makes no sense is left out: it is no reason to pay for the reply again."""
+    counts = usage if isinstance(usage, dict) else {}
+    return {
+        name: int(count)
+        for name in ("prompt_tokens", "completion_tokens")
+        if isinstance(count := counts.get(name), int | float) and 0 <= count < _MOST_TOKENS
+    }
 
 
 @lru_cache(maxsize=1024)
 def response_format(schema: str) -> dict[str, Any]:
     strict = {key: value for key, value in json.loads(schema).items() if key != "anyOf"}  # not allowed at the root
     return {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": strict}}
-
-
-@cache
-def _transport(process: int, url: str) -> httpx2.AsyncBaseTransport:
-    """The openai package's aiohttp transport, or its proxy's. The layers above it cost more than the request itself."""
-    client = openai.DefaultAioHttpClient(limits=httpx2.Limits(max_connections=0))
-    atexit.register(lambda: os.getpid() == process and wait_for(client.aclose()))
-    return client._transport_for_url(httpx2.URL(url))
