@@ -262,3 +262,10 @@ def test_without_a_judge_the_tasks_can_be_looked_at_but_not_played(caplog):
 def test_an_action_means_the_same_however_it_is_marked_up(reply, shown, leaves):
     env = played(reply)
     assert (env.observe(SECOND)["turns"][0]["text"], env.terminations[FIRST]) == (shown, leaves)
+
+
+def test_a_learner_whose_partner_leaves_at_once_still_gets_its_reward_with_the_end_flag():
+    env = social_envs.make_single(ENV, partner=lambda _: "[done]", role=1, judge=word_counter)
+    env.reset(seed=0)
+    _, reward, terminated, _, info = env.step("Hello?")
+    assert terminated and reward == info["outcome"]["reward"][SECOND] != 0

@@ -1,63 +1,15 @@
-"""Reading SOTOPIA's own logs. These small ones are model-written, in the two published forms."""
+"""Reading SOTOPIA's own logs."""
 
 import json
 
 import pytest
+from sotopia_helpers import ANN, FINN, INTRODUCTION, PERSONALITY, SCORES, TEXT_FORM, TEXTS, full_form
 
 import social_envs
 from social_envs import UsageError
 from social_envs.core.view import observe
-from social_envs.sotopia.dimensions import SOTOPIA
 from social_envs.sotopia.game import SotopiaGame
 from social_envs.sotopia.logs import read_episodes
-
-ANN, FINN = "Ann Lee", "Finn O'Hara"
-INTRODUCTION, PERSONALITY = f"{FINN} is a 50-year-old male sailor. He/him pronouns.", "Finn is gruff."
-TRANSCRIPT = [
-    f'{ANN} said: "Hello.\n\n\n\nShe said: "sell", so I came."',
-    f"{FINN}: [non-verbal communication] nods",
-    "",
-    f"{FINN}: [action] lifts the oar",
-    f"{ANN}: left the conversation",
-]
-TEXTS = [
-    'Hello.\n\n\n\nShe said: "sell", so I came.',
-    "[non-verbal communication] nods",
-    "",
-    "[action] lifts the oar",
-    "[done]",
-]
-SCORES = dict.fromkeys(SOTOPIA, 0.0)
-TEXT_FORM = {
-    "episode_id": "one",
-    "scenario": 'Two people at a B&B. <p viewer="environment">The oar is fake.</p>',
-    "codename": "oar",
-    "agents_background": {
-        ANN: f"{ANN} is a 30-year-old female vet. Personality and values description: Kind. Ann's secrets: She bets.",
-        FINN: f"{INTRODUCTION} Personality and values description: {PERSONALITY} Finn's secrets: He can't swim.",
-    },
-    "social_goals": {ANN: "Buy the oar (<extra_info>You have $5.</extra_info>)", FINN: "Get $9."},
-    "social_interactions": "\n\n".join(TRANSCRIPT),
-    "reasoning": "Environment comments:\nAgent 1 comments:\ngoal: No oar.\nAgent 2 comments:\ngoal: Kept\nit.\n",
-    "rewards": [SCORES | {"goal": 2.0, "secret": -9.0, "overall_score": -1.0}, SCORES | {"goal": 7.0}],
-}
-
-
-def full_form(told):
-    actions = [f'said: "{TEXTS[0]}"', TEXTS[1], "did nothing", TEXTS[3], "left the conversation"]
-    turns = [
-        [
-            ["Environment", ANN, told],
-            *(
-                [name, "Environment", action if seat == n % 2 else "did nothing"]
-                for seat, name in enumerate((ANN, FINN))
-            ),
-        ]
-        for n, action in enumerate(actions)
-    ]
-    models = ["the-judge", "first", "second"]
-    raw = [*turns, [["Environment", ANN, "Turn #4"]]]
-    return TEXT_FORM | {"environment_id": "E1", "experiment_model_name_pairs": models, "raw_messages": raw}
 
 
 @pytest.fixture
@@ -87,7 +39,7 @@ def test_both_forms_become_finished_episodes_of_the_game(read, row):
 @pytest.mark.parametrize(
     ("transcript", "texts"),
     [
-        (f'{FINN} said: "Hello?"\n\n\n\n', ["", "Hello?", "", ""]),
+        (f'\n\n{FINN} said: "Hello?"\n\n\n\n', ["", "Hello?", "", ""]),
         (f'{ANN} said: "Hi."\n\n{ANN} said: "Hi."', ["Hi.", "", "Hi."]),
         ("\n\n".join([f'{ANN} said: "A"', f'{FINN} said: "B"'] * 11), ["A", "B"] * 11),
         (f'{ANN} said: "{"a" * 5000}"', ["a" * 5000]),
@@ -122,6 +74,7 @@ def test_a_shipped_scenario_is_recognised_by_its_text(read):
         ({"social_interactions": "Somebody: hello"}, "no player's turn"),
         ({"agents_background": {ANN: "She bets.", FINN: "He can't swim."}}, "doesn't mark"),
         ({"social_goals": {ANN: "Buy."}}, "same two players"),
+        ({"social_interactions": f'{FINN} said: "Hello?"'}, "whose scores are whose"),
     ],
 )
 def test_a_damaged_episode_is_refused_with_its_line(read, change, cause):
@@ -129,6 +82,41 @@ def test_a_damaged_episode_is_refused_with_its_line(read, change, cause):
         read(TEXT_FORM, TEXT_FORM | change)
 
 
-def test_a_missing_file_is_refused(tmp_path):
-    with pytest.raises(UsageError, match="Can't read"):
-        read_episodes(tmp_path / "none.jsonl")
+NAMING = {"reasoning": "Agent 1 comments:\ngoal: Ann got nothing from Finn.\nAgent 2 comments:\ngoal: Finn kept it."}
+
+
+@pytest.mark.parametrize("row", [TEXT_FORM | NAMING, full_form("")])
+def test_the_scores_stay_with_their_players_when_a_tool_has_moved_the_keys(read, row):
+    moved = {field: dict(reversed(row[field].items())) for field in ("agents_background", "social_goals")}
+    assert read(row | moved) == read(row)
+
+
+def test_an_opening_pass_that_the_log_leaves_out_swaps_no_seats(read):
+    ((_, state, _),) = read(TEXT_FORM | NAMING | {"social_interactions": f'{FINN} said: "Hello?"'})
+    assert (state.briefs["player_0"].name, [turn.text for turn in state.turns]) == (ANN, ["", "Hello?"])
+
+
+def test_a_null_field_counts_as_left_out(read):
+    assert read(TEXT_FORM | {"raw_messages": None, "experiment_model_name_pairs": None}) == read(TEXT_FORM)
+
+
+def test_a_log_that_windows_saved_reads_the_same(read, tmp_path):
+    (tmp_path / "saved.jsonl").write_text(f"{json.dumps(TEXT_FORM)}\n" * 2, encoding="utf-8-sig", newline="\r\n")
+    assert read_episodes(tmp_path / "saved.jsonl") == read(TEXT_FORM, TEXT_FORM)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "Can't read"),
+        (b"\n", "is empty"),
+        (json.dumps([TEXT_FORM]).encode(), "one episode a line"),
+        (json.dumps(TEXT_FORM).encode("utf-16"), "Save it as UTF-8"),
+    ],
+    ids=["missing", "empty", "an array", "UTF-16"],
+)
+def test_a_file_that_is_no_log_is_refused_with_the_cause(tmp_path, content, cause):
+    if content:
+        (tmp_path / "log.jsonl").write_bytes(content)
+    with pytest.raises(UsageError, match=cause):
+        read_episodes(tmp_path / "log.jsonl")

@@ -6,23 +6,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from social_envs.core.errors import UsageError
 from social_envs.core.outcome import Outcome, Verdict
 from social_envs.core.seeds import derive_seed
 from social_envs.core.speech import printable
-from social_envs.core.state import AGENTS, State, Turn
-from social_envs.sotopia.actions import ACT, GESTURE, LEAVE, PASS, SPEAK, action_turn
+from social_envs.core.state import AGENTS, State
 from social_envs.sotopia.dimensions import SOTOPIA
 from social_envs.sotopia.game import SotopiaGame
 from social_envs.sotopia.scenarios import Character, Relationship, Scenario, Task, shipped_scenarios
+from social_envs.sotopia.transcripts import RawMessages, raw_turns, written_turns
 
 IMPORTED = "imported"  # the family of a scenario that isn't shipped, and the name of a judge that the log doesn't give
 
-_PASSED, _LEFT = "did nothing", "left the conversation"
-_ACTION = rf'said: "|\[(?:{GESTURE}|{ACT})\]|{_LEFT}|{_PASSED}'
-_BACKGROUND = re.compile(r"(.*?) ?Personality and values description: (.*) \S+'s secrets: (.*)", re.DOTALL)
+_PERSONALITY = "Personality and values description: "
+_SECRETS = re.compile(r" \S+'s secrets: ")
 _COMMENTS = re.compile(r"^Agent [12] comments:", re.MULTILINE)
 _REASON = re.compile(rf"^({'|'.join(SOTOPIA)}): ", re.MULTILINE)
 
@@ -34,7 +33,7 @@ class Imported(NamedTuple):
 
 
 class _Log(BaseModel):
-    """One line. The mappings are by name, in the order of the seats."""
+    """One line. The mappings are by name, and the rewards by seat."""
 
     episode_id: str
     scenario: str
@@ -48,24 +47,42 @@ class _Log(BaseModel):
     # Only in the full form
     environment_id: str | None = None
     experiment_model_name_pairs: list[str] = []  # the judge, then the players
-    raw_messages: list[list[tuple[str, str, str]]] = []  # for each turn, messages as sender, receiver and text
+    raw_messages: RawMessages = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_missing(cls, row: Any) -> Any:
+        """A table that holds both forms writes null for the fields that a row lacks."""
+        return {name: value for name, value in row.items() if value is not None} if isinstance(row, dict) else row
+
+    def comments(self, seat: int) -> str:
+        return "".join(_COMMENTS.split(self.reasoning)[seat + 1 : seat + 2])
 
 
 def read_episodes(path: str | os.PathLike[str]) -> list[Imported]:
     """The episodes of a JSON Lines file, with every turn as logged, also where our rules would have ended the talk."""
-    try:
-        lines = Path(path).expanduser().read_bytes().removeprefix("\ufeff".encode()).splitlines()
-    except OSError as error:
-        raise UsageError(f"Can't read {path} ({error.strerror}). Name a file of SOTOPIA episodes.") from None
     game, episodes = SotopiaGame("sotopia/all-v0"), []
-    for number, line in enumerate(lines, start=1):
+    for number, line in _lines(path):
+        if not line.lstrip().startswith("{"):
+            raise UsageError(f"Line {number} of {path} is no JSON object. Give JSON Lines, with one episode a line.")
         try:
-            if line.strip():
-                episodes.append(_episode(game, _Log.model_validate_json(line)))
+            episodes.append(_episode(game, _Log.model_validate_json(line)))
         except ValueError as error:
             cause = _in_words(error)
             raise UsageError(f"Line {number} of {path} is no SOTOPIA episode ({cause}). Mend or remove it.") from None
+    if not episodes:
+        raise UsageError(f"{path} is empty. Name a file of SOTOPIA episodes.")
     return episodes
+
+
+def _lines(path: str | os.PathLike[str]) -> Iterator[tuple[int, str]]:
+    try:
+        with Path(path).expanduser().open(encoding="utf-8-sig") as file:
+            yield from ((number, line) for number, line in enumerate(file, start=1) if line.strip())
+    except OSError as error:
+        raise UsageError(f"Can't read {path} ({error.strerror}). Name a file of SOTOPIA episodes.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} isn't UTF-8 text. Save it as UTF-8.") from None
 
 
 def _in_words(error: ValueError) -> str:
@@ -76,23 +93,44 @@ def _in_words(error: ValueError) -> str:
 
 
 def _episode(game: SotopiaGame, log: _Log) -> Imported:
-    names = list(log.agents_background)
-    if len(names) != len(AGENTS) or log.social_goals.keys() != set(names):
-        raise ValueError("agents_background and social_goals must name the same two players")
-    characters = tuple(_character(name, background) for name, background in log.agents_background.items())
-    actions = _raw_actions(log, names) if log.raw_messages else _written_actions(log.social_interactions, names)
-    turns = tuple(_turn(AGENTS[seat], action) for seat, action in actions)
+    names = _by_seat(log)
+    characters = tuple(_character(name, log.agents_background[name]) for name in names)
+    turns = raw_turns(log.raw_messages, names) if log.raw_messages else written_turns(log.social_interactions, names)
     task = Task(_scenario(log, characters), characters)
-    state = game.begin(task, derive_seed(log.episode_id))._replace(move=None, turns=turns)
+    state = game.begin(task, derive_seed(log.episode_id))._replace(move=None, turns=tuple(turns))
     ratings = {agent: _ratings(log, seat) for seat, agent in enumerate(AGENTS)}
     judge = next(iter(log.experiment_model_name_pairs), IMPORTED)
     return Imported(log.episode_id, state, game.score(state, Verdict(judge, details={"ratings": ratings})))
 
 
+def _by_seat(log: _Log) -> list[str]:
+    """The players' names. Their order as keys can't be relied on alone, since many tools sort keys."""
+    names = list(log.agents_background)
+    if len(names) != len(AGENTS) or log.social_goals.keys() != set(names):
+        raise ValueError("agents_background and social_goals must name the same two players")
+    briefed = [receiver for turn in log.raw_messages[:1] for _, receiver, _ in turn if receiver in names]
+    if briefed:
+        return sorted(names, key=lambda name: name != briefed[0])
+    # The judge's comments are by seat. Who speaks first tells less, as a log leaves out an opening pass.
+    commented = [_first_named(log.comments(seat), names) for seat in (0, 1)]
+    if commented == names[::-1]:
+        return names[::-1]
+    if commented != names and log.social_interactions.startswith(names[1]):
+        raise ValueError(f"{names[1]} is listed second but speaks first, so it isn't clear whose scores are whose")
+    return names
+
+
+def _first_named(text: str, names: list[str]) -> str | None:
+    places = {name: text.find(name if name in text else name.partition(" ")[0]) for name in names}
+    return min((name for name in names if places[name] >= 0), key=places.__getitem__, default=None)
+
+
 def _character(name: str, background: str) -> Character:
-    if not (parts := _BACKGROUND.fullmatch(background)):  # then the secret can't be kept from the partner
+    introduction, _, rest = background.partition(_PERSONALITY)
+    personality, *secret = _SECRETS.split(rest, maxsplit=1)
+    if not secret:  # then it can't be kept from the partner
         raise ValueError(f"the background of {name} doesn't mark the personality and the secrets")
-    return Character(name, *map(str.strip, parts.groups()))
+    return Character(name, introduction.strip(), personality.strip(), secret[0].strip())
 
 
 def _scenario(log: _Log, characters: tuple[Character, ...]) -> Scenario:
@@ -113,46 +151,8 @@ def _relationship(log: _Log, characters: tuple[Character, ...]) -> int:
     return (Relationship.FRIEND if second.personality in told else Relationship.ACQUAINTANCE).value
 
 
-def _raw_actions(log: _Log, names: list[str]) -> Iterator[tuple[int, str]]:
-    """The waiting player is logged as doing nothing, which is no turn of theirs."""
-    for number, messages in enumerate(log.raw_messages):
-        sent = [(names.index(sender), text) for sender, _, text in messages if sender in names]
-        if sent:
-            yield from [(seat, text) for seat, text in sent if text != _PASSED] or [(number % 2, _PASSED)]
-
-
-def _written_actions(transcript: str, names: list[str]) -> list[tuple[int, str]]:
-    """Blank lines part the turns, but also a speech's paragraphs. A pass is an empty paragraph, or is left out."""
-    start = re.compile(rf"({'|'.join(map(re.escape, names))}):? (?={_ACTION})")
-    actions: list[str] = []
-    for paragraph in transcript.split("\n\n") if transcript else ():
-        mid_speech = actions and actions[-1].startswith("said") and not actions[-1].endswith('"')
-        if found := start.match(paragraph):
-            if names.index(found[1]) != len(actions) % 2:
-                actions.append(_PASSED)
-            actions.append(paragraph[found.end() :])
-        elif not paragraph and not mid_speech:
-            actions.append(_PASSED)
-        elif actions and actions[-1] not in (_PASSED, _LEFT):
-            actions[-1] += f"\n\n{paragraph}"
-        else:
-            raise ValueError(f"{paragraph[:40]!r} is in no player's turn")
-    return [(number % 2, action) for number, action in enumerate(actions)]
-
-
-def _turn(agent: str, action: str) -> Turn:
-    if action.strip() in (_PASSED, _LEFT):
-        return action_turn(agent, PASS if action.strip() == _PASSED else LEAVE)
-    if action.startswith('said: "'):
-        return action_turn(agent, SPEAK, action.removeprefix('said: "').removesuffix('"'), len(action))
-    if found := re.match(rf"\[({GESTURE}|{ACT})\]", action):
-        return action_turn(agent, found[1], action[found.end() :], len(action))
-    raise ValueError(f"{action[:40]!r} is no action")
-
-
 def _ratings(log: _Log, seat: int) -> dict[str, dict[str, Any]]:
-    comments = "".join(_COMMENTS.split(log.reasoning)[seat + 1 : seat + 2])
-    pieces = _REASON.split(comments)
+    pieces = _REASON.split(log.comments(seat))
     reasons = dict(zip(pieces[1::2], pieces[2::2], strict=True))
     ratings = {}
     for name, (low, high, _) in SOTOPIA.items():
