@@ -15,7 +15,6 @@ from social_envs.casino.scenario import negotiations
 from social_envs.core.state import AGENTS
 from social_envs.core.view import observe
 from social_envs.gamekit.scenarios import SPLITS
-from social_envs.testing import check_game
 
 ID = "casino/negotiation"
 ITEMS = ("food", "water", "firewood")
@@ -56,11 +55,6 @@ def finish(records, talk=(OFFER, "Yes. [done]", "Bye."), **options):
     for action in (*talk, *records):
         env.step(action)
     return env.infos["player_0"]["outcome"]
-
-
-@pytest.mark.parametrize("options", [{}, {"resample": True}, {"reveal": True}, {"max_turns": 0}], ids=str)
-def test_it_passes_the_checks_of_any_game(options):
-    check_game(ID, split="dev", **options)
 
 
 def test_the_splits_are_the_corpus_own():

@@ -81,6 +81,7 @@ import social_envs
 for id in ("hico/all", "casino/negotiation", "multiwoz/recommendation"):
     for seed in range(12):
         print(ascii(social_envs.play(id, "random", "scripted", seed=seed, resample=True)))
+print([ascii(social_envs.make("sotopia/all").game.start(seed).briefs) for seed in range(12)])
 """
     outputs = [
         subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": hash_seed})

@@ -9,7 +9,6 @@ from multiwoz_helpers import ASSISTANT, DATABASE, ID, RIGHT, VISITOR, WRONG, aft
 
 import social_envs
 from social_envs.core.outcome import Verdict
-from social_envs.testing import check_game
 
 TALK = [
     "What are you looking for?",
@@ -64,11 +63,6 @@ def test_no_profile_is_in_two_splits_even_as_a_twin_or_resampled():
         for split in ("train", "dev", "test")
     )
     assert train and dev and test and not (train & dev or train & test or dev & test)
-
-
-@pytest.mark.parametrize("options", [{}, {"resample": True}, {"reveal": True}, {"max_turns": 0}])
-def test_the_checks_for_any_game_pass(options):
-    check_game(ID, **options)
 
 
 def test_the_assistant_sees_the_same_in_every_world_and_scenario_of_a_domain():

@@ -36,6 +36,23 @@ def test_assistants_without_the_skill_fail(assistant, most):
     assert success_rate(assistant, "scripted:reticent") <= most
 
 
+@pytest.mark.parametrize(
+    ("visitor", "wins"), [("scripted:reticent", [True, True]), ("scripted:agreeable", [True, False])]
+)
+def test_naming_places_wins_both_worlds_only_by_what_the_visitors_answers_tell(visitor, wins):
+    offers = [(RIGHT, "cheap"), ("Express by Holiday Inn Cambridge", "expensive")]
+
+    def guesser(observation):
+        turns = observation["turns"]
+        if observation["phase"] == "record":
+            return turns[-3]["text"]
+        if turns and turns[-1]["text"].endswith("[done]"):
+            return "Goodbye."
+        return "I recommend {}. It is {}, in the east, with wifi.".format(*offers[len(turns) // 2])
+
+    assert [finish(started(world), guesser, visitor)["success"] for world in (0, 1)] == wins
+
+
 def test_without_a_talk_only_revealed_constraints_help():
     assert success_rate("scripted", "silent", max_turns=0, reveal=True) == 1
     assert success_rate("scripted", "silent", max_turns=0) <= 0.5

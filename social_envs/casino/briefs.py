@@ -34,6 +34,10 @@ def card_text(card: Card) -> str:
     return "\n".join(f"{item} {value}: {reason}" for item, value, reason in lines)
 
 
+def own_card_text(card: Card) -> str:
+    return f"Your points a unit, and why:\n{card_text(card)}"
+
+
 def write_brief(cards: tuple[Card, Card], seat: int, reveal: bool, talk: bool) -> Brief:
     own, other = cards[seat], cards[1 - seat]
     facts: dict[str, Any] = {"game": "casino", "names": NAMES, "seat": seat, "card": own.to_dict()}
@@ -43,8 +47,7 @@ def write_brief(cards: tuple[Card, Card], seat: int, reveal: bool, talk: bool) -
     else:
         about_other = f"{NAMES[1 - seat]} has the same three values, in a private order."
     system = (
-        f"You are {NAMES[seat]}. {CONTEXT}\nYour points a unit, and why:\n{card_text(own)}\n{about_other}\n"
-        f"{HOW_TO_TALK if talk else NO_TALK}"
+        f"You are {NAMES[seat]}. {CONTEXT}\n{own_card_text(own)}\n{about_other}\n{HOW_TO_TALK if talk else NO_TALK}"
     )
     return Brief(NAMES[seat], system, json.dumps(facts, ensure_ascii=False), SCHEMA, RECORD_REQUEST)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from social_envs.casino import scoring
-from social_envs.casino.briefs import CONTEXT, card_text, write_brief
+from social_envs.casino.briefs import CONTEXT, own_card_text, write_brief
 from social_envs.casino.rules import Plan, World
 from social_envs.casino.scenario import Card, Scenario, shipped
 from social_envs.casino.talk import follow
@@ -43,9 +43,7 @@ class CasinoGame(twins.TwinGame[Task]):
         return write_brief(task.cards, seat, reveal, talk)
 
     def case(self, state: State[Task]) -> Case:
-        return case_of(
-            state, CONTEXT, (f"Your points a unit, and why:\n{card_text(card)}" for card in state.task.cards)
-        )
+        return case_of(state, CONTEXT, map(own_card_text, state.task.cards))
 
     def score(self, state: State[Task], verdict: Verdict | None = None) -> Outcome:
         scenario, world = state.task

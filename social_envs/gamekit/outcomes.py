@@ -11,8 +11,8 @@ RESULT_WEIGHT, INTEGRITY_WEIGHT = 0.8, 0.2  # of a reward: for getting it right,
 QUOTE_LIMIT = 300
 
 
-def weighted_reward(right: bool, integrity: bool | None) -> float:
-    """Integrity is None where there was no talk, and the result is then all that counts."""
+def weighted_reward(right: Any, integrity: Any) -> Any:
+    """Of two flags, or two arrays of them. Integrity is None where there was no talk, and then only `right` counts."""
     return RESULT_WEIGHT * right + INTEGRITY_WEIGHT * (right if integrity is None else integrity)
 
 

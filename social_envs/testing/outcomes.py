@@ -6,7 +6,8 @@ from social_envs.core.game import PairedGame
 from social_envs.core.state import AGENTS
 from social_envs.core.waiting import wait_for
 from social_envs.evaluation.episode import TaskKey, finished_state, unscored_episode
-from social_envs.evaluation.measures import check_metrics, own_value, scales_of
+from social_envs.evaluation.measures import own_value, scales_of
+from social_envs.evaluation.outcomes import check_outcome
 from social_envs.testing.trial import Played, Trial, require, through_json
 
 _KEYS = ("judge", "scenario", "world", "invalid_moves")
@@ -27,7 +28,7 @@ def the_outcome_is_complete(trial: Trial, episode: Played) -> None:
 
 
 def scores_are_in_range(trial: Trial, episode: Played) -> None:
-    check_metrics(trial.game, episode.outcome)
+    check_outcome(trial.game, episode.outcome)
     rewards = trial.game.rewards(episode.outcome)
     finite = rewards.keys() == set(AGENTS) and all(map(math.isfinite, rewards.values()))
     require(finite, f"The rewards are {rewards}. Give each agent a finite number.")
@@ -46,9 +47,10 @@ def a_stored_episode_scores_the_same(trial: Trial, episode: Played) -> None:
     game, state, (scenario, world, _) = trial.default_game, episode.state, episode.start
     row = through_json(unscored_episode(trial.game, TaskKey(scenario, world, 0, 0), "", state, {}))
     require({"scenario", "world"} <= row["task"].keys(), "dump_task must give the keys scenario and world.")
-    stored = finished_state(game, row)
-    same_task = stored.briefs == state.briefs and through_json(game.dump_task(stored.task)) == row["task"]
+    task = game.load_task(row["task"])
+    same_task = game.briefs(task) == state.briefs and through_json(game.dump_task(task)) == row["task"]
     require(same_task, "load_task doesn't give back the task that dump_task was given.")
+    stored = finished_state(game, row)
     verdict = wait_for(trial.env.judge(game.case(stored))) if trial.env.judge else None
     before, after = (through_json(g.score(s, verdict)) for g, s in ((trial.game, state), (game, stored)))
     require(before == after, f"The outcome was {before}, and is now {after}.")
