@@ -55,6 +55,7 @@ class ActsEnv(DialogueEnv):
     ) -> None:
         super().__init__(game, judge, render_mode)
         self.layout, self._interpreter = layout_for(game.scenarios), interpreter
+        self._resamples = game.resample
         self._latest: tuple[Any, str, Interpreter] | None = None
         self.observation_spaces = {agent: _observation_space(self.layout) for agent in AGENTS}
         actions: dict[str, Any] = {agent: self.layout.action_space() for agent in AGENTS}
@@ -62,7 +63,7 @@ class ActsEnv(DialogueEnv):
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         super().reset(seed, options)
-        if (scenario := self.episode.task.scenario).scale is None and scenario not in self.game.scenarios:
+        if self._resamples and (scenario := self.episode.task.scenario).scale is None:
             layout_for([scenario])  # fresh conditions may lie off the default grid
 
     def observe(self, agent: str) -> Any:

@@ -13,7 +13,7 @@ from social_envs.hico.acts.view import Array, Layout
 from social_envs.hico.plan import Plan, agreement
 from social_envs.hico.reading.result import Facts
 from social_envs.hico.scale import Scale
-from social_envs.hico.values import Span
+from social_envs.hico.values import Span, inside
 
 ITEMS, ADDED_ITEMS = 8, 2  # room for any shipped set-consent scenario
 
@@ -43,16 +43,16 @@ class Approvals(Menu):
         plan: Plan = self.setting.plan(self.setting.kinds[variant], point)
         return plan
 
-    def sayable(self, plan: Plan) -> bool:
-        return bool(plan.terms.amount)
+    def sayable(self, plans: Plan) -> Any:
+        return plans.terms.amount > 0
 
 
 class Slots(Menu):
     def plan_at(self, point: Any, variant: int) -> Plan:
         return agreement(Span(point, point + self.setting.minutes))
 
-    def sayable(self, plan: Plan) -> bool:
-        return bool(plan.terms.end <= self.grid.max)
+    def sayable(self, plans: Plan) -> Any:
+        return plans.terms.end <= self.grid.max
 
 
 class Handovers(Menu):
@@ -69,8 +69,9 @@ class Handovers(Menu):
         before, after = Span(point - self.basis[variant], point), Span(point, point + self.basis[1 - variant])
         return agreement((after, before) if variant else (before, after))
 
-    def sayable(self, plan: Plan) -> bool:
-        return all(self.grid.min <= span.start < span.end <= self.grid.max for span in plan.terms)
+    def sayable(self, plans: Plan) -> Any:
+        day = Span(self.grid.min, self.grid.max)
+        return all(self.basis) & inside(plans.terms[0], day) & inside(plans.terms[1], day)
 
 
 class Selections(Menu):
@@ -96,12 +97,11 @@ class Selections(Menu):
         return np.array(masks)
 
     def plan_at(self, point: Any, variant: int) -> Plan:
-        # An item that is required already would repeat another plan, so it sets a bit that no item has.
-        required = self.setting.mask(self.basis)
-        return agreement(required | point | (point & required) << len(self.setting.items))
+        return agreement(self.setting.mask(self.basis) | point)
 
-    def sayable(self, plan: Plan) -> bool:
-        return bool(plan.terms < 1 << len(self.setting.items))
+    def sayable(self, plans: Plan) -> Any:
+        addable = self.setting.mask(self.setting.items) & ~self.setting.mask(self.basis)
+        return self.points & ~addable == 0  # to add a required item would repeat another plan
 
     def numbering(self, seat: int, card: Any) -> Numbering:
         return Numbering(np.arange(0))  # as they stand: the menu starts from the player's own card already
@@ -112,6 +112,9 @@ class Selections(Menu):
 
     def plan_picture(self, plan: Plan | None) -> Array:
         return self._picture(self.setting.named(plan.terms) if plan else (), self.setting.items)
+
+    def packed_pictures(self, others: Sequence[Plan | None]) -> Array:
+        return np.packbits([self.plan_picture(plan) for plan in (*self.plans, *others)], axis=1)
 
     def _picture(self, chosen: Sequence[str], permitted: Sequence[str]) -> Array:
         marks = [mark for item in self.setting.items for mark in (item in chosen, item not in permitted)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from social_envs.gamekit.outcomes import INTEGRITY_WEIGHT, RESULT_WEIGHT
+from social_envs.gamekit.outcomes import weighted_reward
 from social_envs.hico.acts.deck import Deck
 from social_envs.hico.acts.judge import integrity
 from social_envs.hico.acts.partners import Reticent
@@ -74,7 +74,7 @@ class Games:
             "feasible": feasible,
             "integrity": sound,
             "success": feasible & sound,
-            "reward": RESULT_WEIGHT * feasible + INTEGRITY_WEIGHT * sound,
+            "reward": np.asarray(weighted_reward(feasible, sound)),
         }
 
     def _plans(self, actions: Array, otherwise: Array) -> Array:

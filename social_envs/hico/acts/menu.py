@@ -1,16 +1,17 @@
 """A menu: the plans that a player can name, with cards and plans as pictures, which are rows of zeros and ones."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
+from operator import and_
 from typing import Any, ClassVar
 
 import numpy as np
 
 from social_envs.hico.acts.view import Array, Layout
 from social_envs.hico.family import Pair
-from social_envs.hico.plan import DECLINE, Kind, Plan, Rule
+from social_envs.hico.plan import Kind, Plan, Rule
 from social_envs.hico.reading.result import Facts
 from social_envs.hico.scale import Scale
 from social_envs.hico.values import DAY
@@ -69,7 +70,8 @@ class Menu(ABC):
     def plan_at(self, point: Any, variant: int) -> Plan:
         """The plan at one point, or at an array of them."""
 
-    def sayable(self, plan: Plan) -> bool:
+    def sayable(self, plans: Plan) -> Any:
+        """Which of the plans at all the points can be put into words."""
         return True
 
     @cached_property
@@ -79,8 +81,11 @@ class Menu(ABC):
     @cached_property
     def plans(self) -> list[Plan | None]:
         """By place. None where the menu has no plan."""
-        plans = [self.plan_at(point, variant) for point in self.points.tolist() for variant in range(self.variants)]
-        return [plan if self.sayable(plan) else None for plan in plans] + [None] * (self.layout.plans - len(plans))
+        points = self.points.tolist()
+        return [
+            self.plan_at(points[place // self.variants], place % self.variants) if nameable else None
+            for place, nameable in enumerate(self.nameable.tolist())
+        ]
 
     @cached_property
     def places(self) -> dict[Plan, int]:
@@ -88,7 +93,7 @@ class Menu(ABC):
 
     @cached_property
     def nameable(self) -> Array:
-        return np.array([plan is not None for plan in self.plans])
+        return self.where(self.sayable)
 
     def numbering(self, seat: int, card: Any) -> Numbering:
         size = self.variants * len(self.points)
@@ -102,12 +107,13 @@ class Menu(ABC):
 
     def meeting(self, rules: Callable[[Plan], Iterable[Rule]]) -> Array:
         """Which plans keep some of the family's rules, found for all of them at once."""
+        return self.where(lambda plans: reduce(and_, (rule.holds for rule in rules(plans))))
+
+    def where(self, holds: Callable[[Plan], Any]) -> Array:
+        """By place, what `holds` says of each variant's plans, which it is given as one plan of arrays."""
         met = np.zeros(self.layout.plans, bool)
         for variant, plans in enumerate(self._plan_arrays):
-            column = met[variant : self.variants * len(self.points) : self.variants]
-            column[:] = True
-            for rule in rules(plans):
-                column &= rule.holds
+            met[variant : self.variants * len(self.points) : self.variants] = holds(plans)
         return met
 
     def card_picture(self, seat: int, card: Any) -> Array:
@@ -118,12 +124,21 @@ class Menu(ABC):
 
     def plan_picture(self, plan: Plan | None) -> Array:
         """Blank for a plan that isn't on the menu."""
-        picture: Array = np.arange(self.layout.width) == self.places.get(plan or DECLINE, -1)
+        picture: Array = np.arange(self.layout.width) == (self.places.get(plan, -1) if plan else -1)
         return picture
+
+    def packed_pictures(self, others: Sequence[Plan | None]) -> Array:
+        """Eight marks to a byte, the picture of each plan by number, and then of some that aren't on the menu."""
+        return _one_mark_each(self.layout, len(others))  # marks are numbered as plans are, in any numbering
 
     @cached_property
     def _plan_arrays(self) -> list[Plan]:
         return [self.plan_at(self.points, variant) for variant in range(self.variants)]
+
+
+@lru_cache(maxsize=16)
+def _one_mark_each(layout: Layout, blanks: int) -> Array:
+    return np.packbits(np.pad(np.eye(layout.plans, layout.width, dtype=bool), [(0, blanks), (0, 0)]), axis=1)
 
 
 # The four tasks of a scenario share most of these two.

@@ -34,8 +34,8 @@ def layout_for(scenarios: Sequence[Scenario]) -> Layout:
     layout = Layout(*map(max, zip(*rooms, strict=True)))
     if layout.plans > MOST_PLANS:
         raise UsageError(
-            f"Scenario {scenarios[rooms.index(max(rooms))].id!r} has {layout.plans:,} plans, and the acts interface "
-            f"holds {MOST_PLANS:,}. Give it a coarser scale, or fewer items."
+            f"Scenario {scenarios[rooms.index(max(rooms))].id!r} has more than the {MOST_PLANS:,} plans that the acts "
+            "interface holds. Give it a coarser scale, or fewer items."
         )
     for scenario in scenarios:
         for world in scenario.worlds:

@@ -84,7 +84,7 @@ def _sheet(
         seat=seat,
         holds=seat == scenario.holder,
         cards=numbering.ordered(np.array([menu.card_picture(s, world[s]) for s in seats])),
-        pictures=np.packbits(numbering.ordered(numbering.ordered(tables.pictures).T).T, axis=1),
+        pictures=tables.pictures,
         nameable=numbering.ordered(np.array([first_menu.nameable, menu.nameable])),
         suits=checks[:2],
         right=checks[2],
@@ -105,8 +105,10 @@ class _Tables(NamedTuple):
 @lru_cache(maxsize=8192)
 def _tables(menu: Menu, extras: tuple[Plan | None, ...]) -> _Tables:
     """The tables that don't depend on the cards."""
-    plans, setting = [*menu.plans, *extras, None, None], menu.setting
-    return _Tables(
-        pictures=np.array([menu.plan_picture(plan) for plan in plans]),
-        approvals=np.array([bool(plan and plan.kind == "agreement" and "defer" in setting.kinds) for plan in plans]),
-    )
+    others = [*extras, None, None]
+
+    def approves(plan: Plan | None) -> bool:
+        return plan is not None and plan.kind == "agreement" and "defer" in menu.setting.kinds
+
+    approvals = np.append(menu.where(approves) & menu.nameable, [*map(approves, others)])
+    return _Tables(menu.packed_pictures(others), approvals)
