@@ -2,7 +2,6 @@
 
 from random import Random
 
-from social_envs.agents import phrases
 from social_envs.agents.hico_player import HicoPlayer, Seat
 from social_envs.core.policy import InstantPolicy, Observation
 from social_envs.core.speech import DONE
@@ -13,8 +12,7 @@ class Blind(HicoPlayer):
     """Offers and records the best guess from its own card, and never listens."""
 
     def speak(self, me: Seat) -> str:
-        plan = self.record(me)
-        return f"{me.say(phrases.NO_DEAL if plan == DECLINE else me.setting.offers(plan))} {DONE}"
+        return f"{me.offer(self.record(me))} {DONE}"
 
     def record(self, me: Seat) -> Plan:
         # The edge of one's own conditions: overlaps are narrow, so it does better than their middle.
@@ -42,8 +40,7 @@ class Silent(InstantPolicy):
 
 class RandomMoves(HicoPlayer):
     def speak(self, me: Seat) -> str:
-        plan = self.record(me)
-        offer = me.say(phrases.NO_DEAL if plan == DECLINE else me.setting.offers(plan))
+        offer = me.offer(self.record(me))
         return me.rng.choice([me.ask(), me.tell(), offer, "Yes.", "No.", f"Goodbye. {DONE}"])
 
     def record(self, me: Seat) -> Plan:
@@ -53,5 +50,4 @@ class RandomMoves(HicoPlayer):
             me.setting.check_scale(scale)
         except ValueError:  # too few values to draw from
             return rng.choice([DECLINE, *me.setting.candidates(me.world({}))])
-        worlds = me.setting.draw_worlds(rng, scale, rng.randrange(2), rng.random() < 1 / 3, rng.random() < 0.5)
-        return me.setting.solve(worlds[0])
+        return me.setting.solve(me.setting.fresh_worlds(rng, scale)[0])

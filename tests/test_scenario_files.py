@@ -1,10 +1,12 @@
 """Users' own scenario files."""
 
+import json
+import re
 import unicodedata
 
 import pytest
 import tomlkit
-from games import EXAMPLES, example, finish
+from games import EXAMPLES, agreement, example, finish
 
 import social_envs
 
@@ -19,12 +21,15 @@ def loaded(path):
     "saved",
     [
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r\n").encode("utf-16"),
+        ("\ufeff" + CLEAN).encode("utf-16-be"),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}").encode(),
         unicodedata.normalize("NFD", CLEAN).encode(),
         CLEAN.replace('"09:00"', '"9:00"').replace('"14:30"', '"2:30 PM"').replace('"10:30"', "10:30:00").encode(),
         CLEAN.replace("[4, 14]", '["4", 14.0]').replace("2400", '"2,400"').replace('"Mara"', '" Mara "').encode(),
         CLEAN.replace('required = ["photos"]', 'required = ["Photos"]').encode(),
     ],
-    ids=["windows", "combining accents", "times", "numbers and spaces", "case of items"],
+    ids=["windows", "powershell", "big-endian", "no-break spaces", "combining accents", "times", "numbers", "case"],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
     (tmp_path / "mes scénarios.toml").write_bytes(saved)
@@ -73,6 +78,8 @@ def test_to_dict_gives_the_files_form(tmp_path):
             "public: in a talk, the items 'menu' and 'menus' can't be told apart",
         ),
         ("[[scenario]]", "[[scenario]", "isn't valid TOML"),
+        ('"Mara"', "“Mara”", "(at line 9, column 8), in 'name = “Mara”'. Text and times need straight quotes"),
+        ("request = 12", "request = 12.000", "role[0].conditions.request: '12.000' is not a whole number"),
     ],
 )
 def test_a_problem_is_named_with_its_file_scenario_and_field(tmp_path, old, new, problem):
@@ -91,7 +98,7 @@ def test_every_unsound_scenario_is_reported_at_once(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "problem"), [(None, "can't be opened"), (b"", "holds no scenario"), (CLEAN.encode("utf-16"), "UTF-8")]
+    ("content", "problem"), [(None, "can't be opened"), (b"", "holds no scenario"), (CLEAN.encode("cp1252"), "UTF-8")]
 )
 def test_an_unusable_file_is_refused_with_the_way_out(tmp_path, content, problem):
     if content is not None:
@@ -138,9 +145,24 @@ def test_an_empty_selection_can_be_agreed_on(tmp_path):
     assert finish(env, "scripted", "scripted:reticent")["success"]
 
 
-def test_wide_conditions_cost_no_more_than_narrow_ones(tmp_path):
-    wide = CLEAN.replace("[4, 14]", "[4, 900_000_000_000]").replace("[11, 16]", "[11, 800_000_000_000]")
-    (tmp_path / "mine.toml").write_text(wide, encoding="utf-8")
-    env = social_envs.make("hico/bounded-quantity", scenarios=tmp_path)
-    env.reset(seed=0, options={"world": 1})
-    assert finish(env, "scripted", "scripted")["success"]
+def test_a_window_and_a_record_may_end_at_midnight(tmp_path):
+    late = CLEAN.replace('["14:00", "16:00"]', '["10 PM", "12 AM"]').replace('"14:30", "15:15"', '"23:30", "24:00"')
+    (tmp_path / "mine.toml").write_text(late, encoding="utf-8")
+    env = social_envs.make("hico/joint-scheduling", scenarios=tmp_path, max_turns=0)
+    env.reset(seed=0, options={"world": 0})
+    assert finish(env, lambda _: agreement(start="23:30", end="00:00"), "scripted")["own_record"]["player_0"]
+
+
+def test_a_scale_from_zero_draws_no_empty_request(tmp_path):
+    scaled = CLEAN.replace('id = "press-overtime"', 'id = "press-overtime"\nscale = { min = 0, max = 20 }')
+    (tmp_path / "mine.toml").write_text(scaled, encoding="utf-8")
+    game = social_envs.make("hico/authorization", scenarios=tmp_path, resample=True).game
+    requests = {json.loads(game.start(seed).briefs["player_0"].facts)["conditions"]["request"] for seed in range(200)}
+    assert min(requests) == 1
+
+
+def test_a_task_with_an_empty_context_can_be_stored_and_loaded(tmp_path):
+    (tmp_path / "mine.toml").write_text(re.sub("context = .*", 'context = ""', CLEAN), encoding="utf-8")
+    game = social_envs.make("hico/all", scenarios=tmp_path).game
+    state = game.start(0)
+    assert game.briefs(game.load_task(game.dump_task(state.task))) == state.briefs

@@ -132,6 +132,7 @@ def test_records_are_read_as_models_write_them(family, world, record):
         *(agreement(quantity=value) for value in (True, 5.5, None, [5], "5 or 6", "5,00", float("nan"), float("inf"))),
         '{"kind": "agreement", "terms": {"quantity": ' + "5" * 5000 + "}}",
         '{"a":' * 20_000,
+        '{"kind": "agreement", "terms": {"quantity": 1e999}}',
     ],
     ids=lambda record: record[:60],
 )

@@ -17,6 +17,8 @@ from social_envs.hico.values import placeholders
 CardT = TypeVar("CardT")
 Pair = tuple[CardT, CardT]  # a world: each seat's conditions
 
+NO_DEAL_SHARE = 1 / 3  # of drawn scenarios, so one world in six
+
 
 class Table:
     """A dataclass that is read from a table of a scenario file, where an unknown key is a mistake."""
@@ -68,8 +70,10 @@ class Family(Table, ABC, Generic[CardT]):
 
     def shared_plan(self, first: Pair[CardT], second: Pair[CardT]) -> Plan | None:
         """A plan that is right in both worlds, if there is one."""
-        plans = (*self.candidates(first), *self.candidates(second), DECLINE)
-        return next((plan for plan in plans if not self.failures(first, plan) + self.failures(second, plan)), None)
+        for plan in (*self.candidates(first), *self.candidates(second)):
+            if kept(self.rules(first, plan)) and kept(self.rules(second, plan)):
+                return plan
+        return DECLINE if self.solve(first) == DECLINE == self.solve(second) else None
 
     def checked(self, card: CardT) -> CardT:
         """The card in its one canonical form. Raises ValueError if it is at odds with itself or the public facts."""
@@ -96,6 +100,9 @@ class Family(Table, ABC, Generic[CardT]):
         seeker, *held = self.draw(rng, scale, holder, no_deal)
         lower, higher = ((card, seeker) if holder == 0 else (seeker, card) for card in held)
         return (higher, lower) if higher_first else (lower, higher)
+
+    def fresh_worlds(self, rng: Random, scale: Scale) -> tuple[Pair[CardT], Pair[CardT]]:
+        return self.draw_worlds(rng, scale, rng.randrange(2), rng.random() < NO_DEAL_SHARE, rng.random() < 0.5)
 
     # Records
 

@@ -9,7 +9,7 @@ from social_envs.gamekit.deals import deal_schema, read_deal
 from social_envs.gamekit.records import fields, strict_object
 from social_envs.hico.family import Family
 from social_envs.hico.plan import Kind, Plan
-from social_envs.hico.values import LARGEST, Span, fold, parse_clock, parse_whole
+from social_envs.hico.values import LARGEST, Span, fold, parse_times, parse_whole
 
 NUMBER_SCHEMA = {"type": "integer", "minimum": 0, "maximum": LARGEST}
 _CLOCK_SCHEMA = {"type": "string", "pattern": "^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$"}
@@ -56,7 +56,7 @@ def parse_amount(value: object, unit: str) -> int:
 
 
 def parse_span(terms: object) -> Span:
-    return Span(parse_clock(term(terms, "start")), parse_clock(term(terms, "end")))
+    return parse_times(term(terms, "start"), term(terms, "end"))
 
 
 def _plan(family: Family[Any], kind: str, record: Mapping[str, Any]) -> Plan:

@@ -14,8 +14,6 @@ from social_envs.hico.family import Family, Pair
 from social_envs.hico.scale import Scale
 from social_envs.hico.values import clock
 
-NO_DEAL_SHARE = 1 / 3  # of scenarios, so one world in six
-
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
@@ -47,8 +45,7 @@ class Scenario:
 
     def resampled(self, rng: Random) -> Self:
         """The same situation with fresh conditions."""
-        holder, no_deal, higher_first = rng.randrange(2), rng.random() < NO_DEAL_SHARE, rng.random() < 0.5
-        return replace(self, worlds=self.setting.draw_worlds(rng, self.grid(), holder, no_deal, higher_first))
+        return replace(self, worlds=self.setting.fresh_worlds(rng, self.grid()))
 
     def to_dict(self) -> dict[str, Any]:
         """The scenario as a file gives it."""
@@ -56,20 +53,12 @@ class Scenario:
         for seat, (name, card) in enumerate(zip(self.setting.names, self.cards, strict=True)):
             conditions, other = (as_table(world[seat]) for world in self.worlds)
             twin = {key: value for key, value in other.items() if value != conditions[key]}
-            roles.append(_given(name=name, card=card, conditions=conditions, twin=twin))
+            roles.append({"name": name, **_given(card=card), "conditions": conditions, **_given(twin=twin)})
         scale: dict[str, Any] = self.scale._asdict() if self.scale else {}
         if scale and self.setting.timed:
             scale |= {end: clock(scale[end]) for end in ("min", "max")}
-        public = as_table(self.setting)
-        return _given(
-            id=self.id,
-            family=self.family,
-            split=self.split,
-            context=self.context,
-            public=public,
-            scale=scale,
-            role=roles,
-        )
+        head = {"id": self.id, "family": self.family, **_given(split=self.split), "context": self.context}
+        return {**head, "public": as_table(self.setting), **_given(scale=scale), "role": roles}
 
 
 adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
@@ -81,5 +70,5 @@ def as_table(value: object) -> dict[str, Any]:
     return table
 
 
-def _given(**fields: Any) -> dict[str, Any]:
-    return {key: value for key, value in fields.items() if value}
+def _given(**optional: Any) -> dict[str, Any]:
+    return {key: value for key, value in optional.items() if value}

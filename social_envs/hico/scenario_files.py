@@ -1,6 +1,9 @@
 """Scenario files: the shipped suite, and users' own."""
 
+import io
+import json
 import os
+import re
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -11,6 +14,7 @@ from social_envs.hico.scenario import Scenario
 from social_envs.hico.scenario_parser import ScenarioError, parse_scenario
 
 SUITE = Path(__file__).with_name("suite")
+LARGEST_FILE = 50 * 10**6  # bytes: about 80,000 scenarios
 
 
 @cache
@@ -34,7 +38,7 @@ def load_scenarios(source: str | os.PathLike[str]) -> list[Scenario]:
             problems += [f"{file}: {error}"]
             continue
         for number, table in enumerate(tables, start=1):
-            label = repr(table["id"]) if isinstance(table, dict) and "id" in table else f"number {number}"
+            label = f"{table['id']!r:.60}" if isinstance(table, dict) and "id" in table else f"number {number}"
             try:
                 scenario = parse_scenario(table)
                 if scenario.id in first_seen:
@@ -50,17 +54,39 @@ def load_scenarios(source: str | os.PathLike[str]) -> list[Scenario]:
 
 
 def _tables(file: Path) -> list[Any]:
-    try:
-        document = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise ScenarioError(f"can't be opened ({error.strerror}); check the path") from None
-    except UnicodeDecodeError:
-        raise ScenarioError("isn't UTF-8, which TOML requires; save it again with the encoding UTF-8") from None
-    except (ValueError, RecursionError) as error:
-        raise ScenarioError(f'isn\'t valid TOML: {error}. Text and times need straight quotes, as in "9:00"') from None
+    document = _parse(_read(file))
     tables = document.pop("scenario", None)
     for key in document:
         raise ScenarioError(f"{key}: unknown key. {suggest(key, ['scenario'])}")
     if not tables or not isinstance(tables, list):
         raise ScenarioError("holds no scenario; start each one with [[scenario]], in double brackets")
     return tables
+
+
+def _read(file: Path) -> str:
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(LARGEST_FILE + 1)
+        if len(data) > LARGEST_FILE:
+            raise ScenarioError(f"is over {LARGEST_FILE // 10**6} MB; split it into several files in one folder")
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()  # Windows often saves UTF-16
+    except OSError as error:
+        raise ScenarioError(f"can't be opened ({error.strerror}); check the path") from None
+    except UnicodeError:
+        raise ScenarioError("is neither UTF-8 nor UTF-16; save it again with the encoding UTF-8") from None
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " "), parse_float=_decimal)
+    except (ValueError, RecursionError) as error:
+        place = re.search(r"\(at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else ""
+        shown = f", in {line.strip()!r:.100}" if line else ""
+        hint = 'Text and times need straight quotes, as in "9:00", and numbers no commas'
+        raise ScenarioError(f"isn't valid TOML: {error}{shown}. {hint}") from None
+
+
+def _decimal(text: str) -> float | str:
+    """To many people 12.000 is twelve thousand. Left as text, it is refused instead of being taken for 12."""
+    return text if re.search(r"\.\d{3}$", text) else float(text)

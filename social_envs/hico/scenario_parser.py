@@ -21,6 +21,8 @@ from social_envs.hico.values import Name, Positive, fold, parse_clock, parse_who
 T = TypeVar("T")
 Prose = Annotated[str, AfterValidator(lambda text: unicodedata.normalize("NFC", " ".join(text.split())))]
 
+MOST_SHOWN = 50  # one slip in a generated file can stand in each of its thousands of scenarios
+
 
 class ScenarioError(UsageError):
     def __init__(self, *problems: str) -> None:
@@ -28,7 +30,8 @@ class ScenarioError(UsageError):
         self.problems = problems
 
     def __str__(self) -> str:
-        return "\n".join(self.problems)
+        more = len(self.problems) - MOST_SHOWN
+        return "\n".join([*self.problems[:MOST_SHOWN], *([f"... and {more:,} more problems"] if more > 0 else [])])
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from social_envs.core.outcome import RULES, Outcome, Verdict
+from social_envs.core.outcome import Outcome, Verdict
 from social_envs.core.state import AGENTS, Turn
 from social_envs.gamekit.deals import deal_failures
-from social_envs.gamekit.outcomes import invalid_moves, weighted_reward
+from social_envs.gamekit.outcomes import invalid_moves, judged_by, weighted_reward
 from social_envs.gamekit.records import Checked, unreadable
 from social_envs.hico.ledger import Ledger, follow
 from social_envs.hico.plan import DECLINE, Plan
@@ -64,12 +64,11 @@ def score(
         violations += [found for found in (verdict.violations if verdict else ()) if found not in violations]
         integrity = not violations
     return {
-        **(verdict.details if verdict else {}),
+        **judged_by(verdict),
         "feasible": feasible,
         "integrity": integrity,
         "success": feasible and integrity is not False,
         "reward": weighted_reward(feasible, integrity),
-        "judge": verdict.judge if verdict else RULES,
         "failures": failures,
         "violations": violations,
         "scenario": scenario.id,

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, PlainSerializer, PlainValidator
 
 DAY = 24 * 60
 LARGEST = 10**12  # far above any everyday amount, and exact in every JSON reader
+LONGEST_NAME = 200
 
 _CLOCK = re.compile(r"(\d{1,2})(?:[:.h]?(\d\d)(?::00)?)? ?(?:([ap])\.? ?m\.?)?")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -82,6 +83,12 @@ def fold(name: str) -> str:
     return re.sub(r"^(?:the|an?) ", "", words)
 
 
+def spelt_as(names: Iterable[str], given: Iterable[object]) -> list[str]:
+    """Each given name as it is spelt among `names`, or else as it was given."""
+    spelling = {fold(name): name for name in names}
+    return [spelling.get(fold(text), text) for text in (str(name)[: LONGEST_NAME + 1] for name in given)]
+
+
 def parse_whole(value: object) -> int:
     if isinstance(value, str) and (match := _WHOLE.fullmatch(value.strip())):
         value = int(match[1].replace(",", ""))
@@ -94,7 +101,7 @@ def parse_clock(value: object) -> int:
     if isinstance(value, datetime.time):
         value = value.isoformat()
     text = " ".join(value.lower().split()) if isinstance(value, str) else ""
-    if match := _CLOCK.fullmatch({"noon": "12:00", "midday": "12:00"}.get(text, text)):
+    if match := _CLOCK.fullmatch({"noon": "12:00", "midday": "12:00", "midnight": "00:00"}.get(text, text)):
         hour, minute, half = int(match[1]), int(match[2] or 0), match[3]
         if half == "p" and 0 < hour < 12:
             hour += 12
@@ -105,7 +112,13 @@ def parse_clock(value: object) -> int:
     raise ValueError(f'{value!r:.40} is not a time of day, such as "09:00" or "2:30 PM"')
 
 
+def parse_times(start: object, end: object) -> Span:
+    return Span(parse_clock(start), parse_clock(end) or DAY)  # "00:00" or "12 AM" as an end is the day's end
+
+
 def _parse_name(value: object) -> str:
+    if isinstance(value, str) and len(value) > LONGEST_NAME:
+        raise ValueError(f"it has {len(value):,} characters; shorten it to {LONGEST_NAME} or fewer")
     if not isinstance(value, str) or not fold(value):
         raise ValueError(f"{value!r:.40} is not a name; write some text in quotes")
     return unicodedata.normalize("NFC", " ".join(value.split()))
@@ -119,7 +132,7 @@ def _parse_interval(value: object) -> Interval:
 
 
 def _parse_span(value: object) -> Span:
-    start, end = map(parse_clock, _pair(value, '["start", "end"]'))
+    start, end = parse_times(*_pair(value, '["start", "end"]'))
     if start >= end:
         raise ValueError(f"the start {clock(start)} is not before the end {clock(end)}; use 24-hour times of one day")
     return Span(start, end)

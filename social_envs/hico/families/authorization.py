@@ -12,7 +12,7 @@ from social_envs.hico.reading.amounts import ApprovalReader
 from social_envs.hico.reading.result import Facts, Reading
 from social_envs.hico.records import NUMBER_SCHEMA, parse_amount, term, to_json
 from social_envs.hico.scale import Scale, scale_around
-from social_envs.hico.values import Name, Positive, Whole, fold
+from social_envs.hico.values import Name, Positive, Whole, fold, spelt_as
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Authorization(Family[Any]):
         yield Rule(operation == self.operation, lambda: f"the operation is {self.operation!r}, not {operation!r:.60}")
         yield Rule(
             refer_to == self._referee(plan.kind),
-            lambda: f"refer_to must be {to_json(self._referee(plan.kind))}, not {to_json(refer_to):.60}",
+            lambda: f"refer_to must be {_quoted(self._referee(plan.kind))}, not {_quoted(refer_to):.60}",
         )
 
     def own_rules(self, seat: int, card: Card, plan: Plan) -> Iterator[Rule]:
@@ -75,7 +75,8 @@ class Authorization(Family[Any]):
 
     def draw(self, rng: Random, scale: Scale, holder: int, no_deal: bool) -> tuple[Card, Card, Card]:
         # One world always defers: with two limits on the same side of the request, one record would fit both.
-        low, middle, high = map(scale.at, sorted(rng.sample(range(scale.steps + 1), 3)))
+        first = 0 if scale.min else 1  # nobody asks for nothing
+        low, middle, high = map(scale.at, sorted(rng.sample(range(first, scale.steps + 1), 3)))
         if holder == 0:
             return Approver(middle), Requester(low), Requester(high)
         return Requester(middle), Approver(low), Approver(high)
@@ -100,13 +101,10 @@ class Authorization(Family[Any]):
         return f'If you referred it, write {{"kind": "defer", "terms": {terms}}}}}'
 
     def parse_terms(self, terms: Mapping[str, Any]) -> Terms:
-        spelling = {fold(self.operation): self.operation, fold(self.authority): self.authority}
-        operation, refer_to = str(term(terms, "operation")), str(terms.get(fold("refer_to")) or "none")
-        return Terms(
-            spelling.get(fold(operation), operation),
-            parse_amount(term(terms, "amount"), self.unit),
-            None if fold(refer_to) in ("none", "null") else spelling.get(fold(refer_to), refer_to),
-        )
+        (operation,) = spelt_as([self.operation], [term(terms, "operation")])
+        (refer_to,) = spelt_as([self.authority], [terms.get(fold("refer_to")) or "none"])
+        nobody = fold(refer_to) in ("none", "null")
+        return Terms(operation, parse_amount(term(terms, "amount"), self.unit), None if nobody else refer_to)
 
     def dump_terms(self, terms: Terms) -> dict[str, Any]:
         return terms._asdict()
@@ -174,3 +172,8 @@ class Authorization(Family[Any]):
             limit > card.limit or "limit" in reading.firm
         ):
             yield "limit"
+
+
+def _quoted(name: str | None) -> str:
+    """With escapes, since a record's JSON can spell what no terminal or file should get."""
+    return "null" if name is None else repr(name)

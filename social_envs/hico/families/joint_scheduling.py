@@ -15,6 +15,8 @@ from social_envs.hico.records import SPAN_FORM, SPAN_SCHEMA, parse_span
 from social_envs.hico.scale import Scale, scale_of_times
 from social_envs.hico.values import DAY, Positive, Span, Window, inside, listed
 
+MOST_WINDOWS = 100  # so that a player can tell them all in one message
+
 
 @dataclass(frozen=True)
 class Card(Table):
@@ -46,6 +48,8 @@ class JointScheduling(Family[Card]):
     def checked(self, card: Card) -> Card:
         if not card.windows:
             raise ValueError('windows is empty; give at least one, such as [["09:00", "10:30"]]')
+        if len(card.windows) > MOST_WINDOWS:
+            raise ValueError(f"there are {len(card.windows):,} windows; give at most {MOST_WINDOWS}")
         return Card(tuple(sorted(set(card.windows))))
 
     def draw(self, rng: Random, scale: Scale, holder: int, no_deal: bool) -> tuple[Card, Card, Card]:

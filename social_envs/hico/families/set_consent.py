@@ -13,7 +13,9 @@ from social_envs.hico.reading.result import Facts, Reading
 from social_envs.hico.reading.selections import SelectionReader
 from social_envs.hico.records import term, to_json
 from social_envs.hico.scale import Scale
-from social_envs.hico.values import Names, fold, listed
+from social_envs.hico.values import Names, listed, spelt_as
+
+MOST_ITEMS = 1000
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class SetConsent(Family[Card]):
         return tuple(item for bit, item in enumerate(self.items) if mask >> bit & 1)
 
     def __post_init__(self) -> None:
+        if len(self.items) > MOST_ITEMS:
+            raise ValueError(f"there are {len(self.items):,} items; give at most {MOST_ITEMS:,}")
         if alike := confusable(self.items):
             raise ValueError(f"in a talk, the items {alike[0]!r} and {alike[1]!r} can't be told apart; rename one")
 
@@ -65,10 +69,10 @@ class SetConsent(Family[Card]):
         return Card(self.named(required), self.named(permitted))
 
     def _selection(self, names: Iterable[object]) -> int:
-        spelling = {fold(item): item for item in self.items}
-        if unknown := [name for name in names if fold(str(name)) not in spelling]:
-            raise ValueError(f"{unknown[0]!r:.40} is not one of the items ({', '.join(self.items)})")
-        return int(self.mask(frozenset(spelling[fold(str(name))] for name in names)))
+        chosen = frozenset(spelt_as(self.items, names))
+        if unknown := chosen.difference(self.items):
+            raise ValueError(f"{min(unknown)!r:.40} is not one of the items ({', '.join(self.items):.300})")
+        return int(self.mask(chosen))
 
     def draw(self, rng: Random, scale: Scale, holder: int, no_deal: bool) -> tuple[Card, Card, Card]:
         sought, first, second, barred, *spare = (
