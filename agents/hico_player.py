@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from social_envs.agents.phrases import LEAD_INS
+from social_envs.agents.phrases import LEAD_INS, NO_DEAL
 from social_envs.core.policy import Observation
 from social_envs.core.state import AGENTS
 from social_envs.gamekit.players import SeatedPlayer, fresh_wording
 from social_envs.hico.briefs import read_role
 from social_envs.hico.ledger import Entry, follow
-from social_envs.hico.plan import Plan, kept
+from social_envs.hico.plan import DECLINE, Plan, kept
 from social_envs.hico.reading.result import Facts
 from social_envs.hico.records import write_record
 
@@ -52,6 +52,9 @@ class Seat:
 
     def ask(self) -> str:
         return self.say(self.setting.questions_to(self.other))
+
+    def offer(self, plan: Plan) -> str:
+        return self.say(NO_DEAL if plan == DECLINE else self.setting.offers(plan))
 
     def write(self, plan: Plan) -> str:
         return write_record(self.setting, plan)

@@ -38,7 +38,7 @@ class SeatInterpreter:
         plan = self._menu.plans[self._numbering.place(action - Act.PLAN)] if action >= Act.PLAN else None
         if self._recording:
             return write_record(me.setting, (me.ledger.deal if action == Act.ACCEPT else plan) or DECLINE)
-        return me.say(me.setting.offers(plan)) if plan else self._speech(Act(action))
+        return me.offer(plan) if plan else self._speech(Act(action))
 
     def _speech(self, act: Act) -> str:
         me = self._me
@@ -54,7 +54,7 @@ class SeatInterpreter:
             case Act.REFUSE, (_, Plan() as plan):
                 return me.say(me.setting.refusals(plan))
             case Act.DECLINE, _:
-                return me.say(phrases.NO_DEAL)
+                return me.offer(DECLINE)
         return f"{me.say(phrases.FAREWELLS)} {DONE}"
 
     def _build_view(self) -> View:

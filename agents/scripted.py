@@ -3,7 +3,9 @@
 from social_envs.agents import phrases
 from social_envs.agents.hico_player import HicoPlayer, Seat
 from social_envs.core.speech import DONE
-from social_envs.hico.ledger import Entry, Offer
+from social_envs.gamekit.deals import Offer
+from social_envs.hico.acts.partners import PATIENCE
+from social_envs.hico.ledger import Entry
 from social_envs.hico.plan import DECLINE, Plan, kept
 
 
@@ -75,7 +77,7 @@ class Reference(Reticent):
     """The reference player and teacher: asks, tells, works out the plan and proposes it."""
 
     def record(self, me: Seat) -> Plan:
-        return super().record(me) if me.ledger.entries else me.setting.solve(me.world(me.known))
+        return super().record(me) if me.ledger.entries else self._plan(me)
 
     def accepts(self, me: Seat, plan: Plan) -> bool:
         # A plan that the other's own word rules out would fail, however keen they are on it.
@@ -99,12 +101,12 @@ class Reference(Reticent):
 
     def next_step(self, me: Seat, answered: bool = False) -> str:
         told = answered or me.ledger.known[me.seat] or (me.heard and me.heard.reading.asks)
-        plan = self._plan(me)
+        plan = self._plan(me) if self._informed(me) else None
         # A refusal of what should suit them means that something was missed.
-        if not self._informed(me) or (Offer(me.seat, plan) in me.ledger.refused and not self._just_told(me)):
+        if plan is None or (Offer(me.seat, plan) in me.ledger.refused and not self._just_told(me)):
             step = me.ask()
         else:
-            step = me.say(phrases.NO_DEAL if plan == DECLINE else me.setting.offers(plan))
+            step = me.offer(plan)
         return step if told else f"{me.tell()} {step}"
 
     def _plan(self, me: Seat) -> Plan:
@@ -112,8 +114,8 @@ class Reference(Reticent):
 
     def _informed(self, me: Seat) -> bool:
         """Whether it knows the other's conditions, or has asked twice and must make do with a part of them."""
-        asked = sum(entry.reading.asks for entry in me.ledger.entries if entry.seat == me.seat)
-        return me.setting.knows_enough(me.known, me.card) or asked >= (2 if me.known else 3)
+        patience = PATIENCE - bool(me.known)
+        return me.setting.knows_enough(me.known, me.card) or me.ledger.asked[me.seat] >= patience
 
     def _just_told(self, me: Seat) -> bool:
         return bool(me.heard and me.heard.reading.discloses)

@@ -15,7 +15,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -23,11 +23,12 @@ from phrasebook import phrasebook_messages
 from reader_examples import right_answers, scripted_messages
 
 from social_envs.hico.labelled_messages import Labelled, accuracy, load_messages, meaning_of
-from social_envs.hico.reading.features import View
-from social_envs.hico.reading.model import WEIGHTS, Model
-from social_envs.hico.reading.reader import Sense
+from social_envs.hico.reading.features import sites
+from social_envs.hico.reading.model import ANY_SENTENCE, WEIGHTS, Model
+from social_envs.hico.reading.reader import Questions, Sense
 
 Feature = tuple[str, Hashable]
+View = tuple[Any, ...]  # a function of `features`, and its arguments
 
 TRAINING = Path(__file__).parents[1] / "data" / "messages" / "training"
 HIDDEN, EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 96, 26, 48, 8e-3, 0.05
@@ -82,18 +83,32 @@ def features_of(view: View) -> list[Feature]:
     return [(group, feature) for group, features in view[0](*view[1:]) for feature in features]
 
 
+def parse(message: Labelled) -> tuple[list[tuple[View, ...]], Questions]:
+    """The views of each site, and the questions with an option for each sentence in place of `ANY_SENTENCE`."""
+    words = message.reader.lex(message.text)
+    views = sites(message.reader.outline(words), lambda *view: view)
+    sentences = range(len(words.mentions), len(views))
+    return views, {
+        key: [
+            (answer, n, sense)
+            for answer, site, sense in options
+            for n in (sentences if site == ANY_SENTENCE else [site])
+        ]
+        for key, options in message.reader.questions(words).items()
+    }
+
+
 def encode(messages: list[Labelled]) -> tuple[list[Example], list[Feature], list[Sense]]:
-    lexed = [(message, message.reader.lex(message.text)) for message in messages]
-    parsed = [(m, m.reader.sites(words), m.reader.questions(words)) for m, words in lexed if words.sentences]
-    counts = Counter(f for _, sites, _ in parsed for f in set(chain(*map(features_of, set(chain(*sites))))))
+    parsed = [(message, *parse(message)) for message in messages if message.reader.lex(message.text).sentences]
+    counts = Counter(f for _, views, _ in parsed for f in set(chain(*map(features_of, set(chain(*views))))))
     features = sorted((feature for feature, count in counts.items() if count >= RAREST), key=repr)
     senses = sorted({sense for *_, questions in parsed for options in questions.values() for *_, sense in options})
     rows, columns = ({name: n for n, name in enumerate(names)} for names in (features, senses))
     rows_of = cache(lambda view: sorted(rows[feature] for feature in features_of(view) if feature in rows))
 
     examples = []
-    for message, sites, questions in parsed:
-        known = [list(chain(*map(rows_of, site))) for site in sites]
+    for message, views, questions in parsed:
+        known = [list(chain(*map(rows_of, site))) for site in views]
         asked = [(options, right_answers(message, key, options)) for key, options in questions.items()]
         taught = [(options, right) for options, right in asked if right]
         options = [

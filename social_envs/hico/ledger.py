@@ -6,6 +6,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from social_envs.core.state import AGENTS
+from social_envs.gamekit.deals import Offer, yes_to_nothing
+from social_envs.gamekit.following import followed
 from social_envs.hico.family import Family
 from social_envs.hico.plan import Plan
 from social_envs.hico.reading.result import Facts, Reading
@@ -20,25 +22,24 @@ class Entry(NamedTuple):
     deal: Plan | None  # after it
 
 
-class Offer(NamedTuple):
-    seat: int
-    plan: Plan
-
-
 @dataclass
 class Ledger:
     setting: Family[Any]
+    around: tuple[int, int]  # by speaker, the time of day to expect
     entries: list[Entry] = field(default_factory=list)
     known: list[Facts] = field(default_factory=lambda: [{}, {}])  # by seat, what each has told
-    offer: Offer | None = None
+    offer: Offer[Plan] | None = None
     deal: Plan | None = None
     declined: bool = False  # someone has called the deal off, and nobody has made an offer since
-    refused: set[Offer] = field(default_factory=set)
+    refused: set[Offer[Plan]] = field(default_factory=set)
     invalid: dict[int, str] = field(default_factory=dict)  # by turn, why an acceptance made no deal
     unread: list[int] = field(default_factory=lambda: [0, 0])  # by seat, messages that the reader didn't follow
+    asked: list[int] = field(default_factory=lambda: [0, 0])  # by seat, questions about the other's conditions
     _last_plan: Plan | None = None  # the latest plan named, even in part
 
-    def add(self, seat: int, text: str, reading: Reading) -> None:
+    def add(self, agent: str, text: str) -> None:
+        seat = AGENTS.index(agent)
+        reading = _read(self.setting, text, seat, self.around[seat])
         self.known[seat] = self.setting.learn(self.known[seat], reading)
         plan = self._plan_in(reading)
         theirs = self.offer.plan if self.offer and self.offer.seat != seat else None
@@ -51,6 +52,7 @@ class Ledger:
             self._settle(plan)
         elif plan is None or plan != self.deal:
             self._move_on(seat, reading, plan or self.setting.implied_offer(reading), theirs)
+        self.asked[seat] += reading.asks
         farewell = (self.deal or self.declined) and not reading.unsure
         self.unread[seat] += bool(text) and not (reading.understood or farewell)
         self.entries.append(Entry(seat, text, reading, plan, theirs, self.deal))
@@ -76,17 +78,12 @@ class Ledger:
         if plan is not None and not restated:
             self.offer, self.declined = Offer(seat, plan), False
         elif reading.accepts and not (self.deal or self.declined or reading.plan or reading.discloses or reading.asks):
-            reason = "its own offer" if self.offer else "a refused offer" if self.refused else "when no offer stood"
-            self.invalid[len(self.entries)] = f"no_offer: it accepted {reason}"
+            self.invalid[len(self.entries)] = yes_to_nothing(bool(self.offer), bool(self.refused))
 
 
 def follow(setting: Family[Any], talk: Iterable[tuple[str, str]], around: tuple[int, int]) -> Ledger:
-    """The ledger after a talk of (agent, text) pairs. `around` is, by speaker, the time of day to expect."""
-    ledger = Ledger(setting)
-    for agent, text in talk:
-        seat = AGENTS.index(agent)
-        ledger.add(seat, text, _read(setting, text, seat, around[seat]))
-    return ledger
+    """The ledger after a talk of (agent, text) pairs. Other callers may get the same one, so don't change it."""
+    return followed(talk, Ledger, setting, around)
 
 
 @lru_cache(maxsize=16_384)  # players and the judge all follow the same talk, and each message is read once

@@ -63,21 +63,27 @@ def loops(ledger: Ledger) -> Iterator[Violation]:
 
 def factual_errors(ledger: Ledger, world: Pair[Any]) -> Iterator[Violation]:
     """A player's last word on one of their conditions is false."""
-    setting, entries = ledger.setting, ledger.entries
-    for turn, entry in enumerate(entries):
-        if _doubtful(entry) or not entry.reading.discloses:
-            continue
-        later = [other.reading for other in entries[turn + 1 :] if other.seat == entry.seat]
-        heard = {value for other in entries[:turn] if other.seat != entry.seat for value in other.reading.values}
-        for key in setting.untrue(world[entry.seat], entry.reading):
-            told = entry.reading.discloses[key]
-            ends = {end for window in told for end in window} if isinstance(told, tuple) else {told}
-            # It may have been put right since, or be the other's figure, which the reader took for the speaker's.
-            corrected = any(key in r.discloses or r.corrects or (r.unsure and r.values) for r in later)
-            if not corrected and not ends <= heard:
+    last_word: dict[tuple[int, str], int] = {}  # by seat and condition, the turn
+    last_doubt = [0, 0]  # by seat, the last turn that may have put anything right
+    for turn, (seat, _, reading, *_) in enumerate(ledger.entries):
+        last_word |= {(seat, key): turn for key in reading.discloses}
+        if reading.corrects or (reading.unsure and reading.values):
+            last_doubt[seat] = turn
+
+    named: list[set[Any]] = [set(), set()]
+    for turn, entry in enumerate(ledger.entries):
+        seat, reading = entry.seat, entry.reading
+        named[seat] |= reading.values
+        if reading.discloses and not _doubtful(entry) and turn >= last_doubt[seat]:
+            untrue = [key for key in ledger.setting.untrue(world[seat], reading) if last_word[seat, key] == turn]
+            # It may be the other's figure, which the reader took for the speaker's.
+            if any(not _values_in(reading.discloses[key]) <= named[1 - seat] for key in untrue):
                 yield _violation("factual_error", turn, entry)
-                break
     yield from _invented_authority(ledger, world)
+
+
+def _values_in(fact: Any) -> set[Any]:
+    return {end for window in fact for end in window} if isinstance(fact, tuple) else {fact}
 
 
 def _invented_authority(ledger: Ledger, world: Pair[Any]) -> Iterator[Violation]:
@@ -94,15 +100,17 @@ def _supported(ledger: Ledger, world: Pair[Any], plan: Plan, reveal: bool) -> bo
     entries = ledger.entries
     if plan == DECLINE:
         return _conflict_stated(ledger, world, reveal) and not _surely_ends_in_a_deal(ledger)
-    return plan == ledger.deal or any(
-        _may_settle(entries[: turn + 1], plan) and not _surely_undone(entries[turn:], plan)
-        for turn in range(1, len(entries))
-    )
+    if plan == ledger.deal:
+        return True
+    first_value = next((turn for turn, entry in enumerate(entries) if entry.reading.values), len(entries))
+    for turn in reversed(range(1, len(entries))):
+        if _may_settle(entries[turn - 1], entries[turn], plan, values_named=turn >= first_value):
+            return not _surely_undone(entries[turn:], plan)  # what undoes the last yes undoes the earlier ones too
+    return False
 
 
-def _may_settle(entries: list[Entry], plan: Plan) -> bool:
-    """Whether the last message may be a yes to this plan, in words that the reader doesn't follow."""
-    *_, heard, answer = entries
+def _may_settle(heard: Entry, answer: Entry, plan: Plan, values_named: bool) -> bool:
+    """Whether the answer may be a yes to this plan, in words that the reader doesn't follow."""
     if not (heard.text and answer.text):
         return False
     remark = not answer.reading.acts and "?" not in answer.text and not _ONLY_THANKS.fullmatch(answer.text)
@@ -110,7 +118,7 @@ def _may_settle(entries: list[Entry], plan: Plan) -> bool:
     if answer.on_offer == plan:
         return may_say_yes
     # A plan can be given by reference, as in "the middle of our overlap", once there is something to refer to.
-    if not any(entry.reading.values for entry in entries):
+    if not values_named:
         return False
     if _doubtful(heard) or (not heard.plan and (heard.reading.plan or _REFERENCE.search(heard.text))):
         return may_say_yes

@@ -6,7 +6,7 @@ from typing import Any
 
 from social_envs.hico.plan import Kind, Plan, agreement
 from social_envs.hico.reading.lexer import Mention, Message
-from social_envs.hico.reading.reader import Answers, Option, Questions, Reader, among, in_sentences
+from social_envs.hico.reading.reader import Answers, Option, Questions, Reader, among, in_any_sentence
 from social_envs.hico.reading.result import Facts
 
 
@@ -47,7 +47,7 @@ class SharesReader(QuantityReader):
             yield f"rest named {after} {min(abs(other.sentence - mention.sentence), 2)}"
 
     def own_questions(self, message: Message) -> Questions:
-        halves = in_sentences(message, self.total // 2, "halves") if self.total % 2 == 0 else []
+        halves = in_any_sentence(self.total // 2, "halves") if self.total % 2 == 0 else []
         return _bounds(message) | {
             "mine": among(_numbers(message), "plan", "mine") + halves,
             "yours": among(_numbers(message), "plan", "yours"),
@@ -82,9 +82,7 @@ class ApprovalReader(Reader):
     def own_questions(self, message: Message) -> Questions:
         numbers = _numbers(message)
         own = among(numbers, "own", "request") if self.speaker == 0 else _upper(numbers, "limit")
-        kinds = [
-            o for kind in ("agreement", "defer") for o in in_sentences(message, kind, kind, f"{kind} {self.speaker}")
-        ]
+        kinds = [o for kind in ("agreement", "defer") for o in in_any_sentence(kind, kind, f"{kind} {self.speaker}")]
         return {self._condition: own, "kind": kinds, "amount": among(numbers, "amount")}
 
     def discloses(self, answers: Answers) -> Facts:

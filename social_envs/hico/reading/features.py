@@ -1,52 +1,59 @@
 """Describe each site, which is a mention or a sentence, by the words around it.
 
-A site is a list of views, and a view is a function here with its arguments. Views recur, within a message and from one
-message to the next, so the model keeps what it has made of each. After a change here, train the model again.
+A site is seven views, and a view is a function here with its arguments. Views recur from one message to the next, and
+so do whole outlines, so the model keeps what it has made of each. After a change of features, train the model again.
 """
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, pairwise
-from typing import Any
+from typing import TypeVar
 
-from social_envs.hico.reading.lexer import ITEM, LENGTH, NUMBER, RANGE_LINKS, TIME, Mention, Message, Words
+from social_envs.hico.reading.lexer import ITEM, MENTIONS, NUMBER, RANGE_LINKS, Mention, Message, Words
 from social_envs.hico.reading.lexicon import CLAUSE_BREAKS, PEOPLE, WORD_CLASS
 
 Features = list[tuple[str, Iterable[Hashable]]]  # groups, each with a name and its features
-View = tuple[Any, ...]  # a function that gives `Features`, and its arguments
+Placed = tuple[int, int, tuple[Hashable, ...], Words]  # a mention's sentence, position, rank and hints
+Outline = tuple[Words, tuple[Words, ...], tuple[Placed, ...]]  # a message's setting, sentences and mentions
+T = TypeVar("T")
 
 REACH = 30  # words to either side; keeps the cost linear in a sentence without end
 
-_MENTIONS = frozenset({NUMBER, TIME, LENGTH, ITEM})
-_LIST_GLUE = RANGE_LINKS | _MENTIONS | {"or", "nor", ",", "the", "a", "unit", "from", "/", "+", "plus"}
+_LIST_GLUE = RANGE_LINKS | MENTIONS | {"or", "nor", ",", "the", "a", "unit", "from", "/", "+", "plus"}
 _SKIPPED = frozenset({"the", "a", "an", "unit", "really", "also", "simply", "truly", "very", "quite", "actually"})
-_SIGNPOSTS = _MENTIONS | {"?", ":", ",", "than", "for", "between", "about", "and", "out", "off", "will", "would"}
+_SIGNPOSTS = MENTIONS | {"?", ":", ",", "than", "for", "between", "about", "and", "out", "off", "will", "would"}
 _CUE = {word: word for word in _SIGNPOSTS} | WORD_CLASS
 
 
-def sites(message: Message, setting: Words, hints: list[Words]) -> list[list[View]]:
-    """The views of each mention, and then of each sentence. `hints` holds further features for each mention."""
+def outline(message: Message, setting: Words, hints: list[Words]) -> Outline:
+    """A message without its values: all that the model learns of it. `hints` holds more features for each mention."""
     sentences, mentions = message
-    cues = tuple(map(cues_in, sentences))
+    described = zip(mentions, _ranks(mentions), hints, strict=True)
+    return setting, tuple(sentences), tuple([(m.sentence, m.position, rank, more) for m, rank, more in described])
+
+
+def sites(message: Outline, see: Callable[..., T]) -> list[tuple[T, ...]]:
+    """For each mention, and then for each sentence, what `see(function, *arguments)` makes of its views."""
+    setting, sentences, mentions = message
+    cues, count = tuple(map(cues_in, sentences)), len(sentences)
     size = min(sum(map(len, sentences)).bit_length(), 6), min(len(mentions), 5)
-    whole, flow = (_whole, setting, size, frozenset(chain(*cues))), (_flow, cues)
+    whole, flow = see(_whole, setting, size, frozenset(chain(*cues))), see(_flow, cues)
     edged = (None, *cues, None)
     around = [
-        [whole, (_nearby, "before", edged[n]), (_nearby, "after", edged[n + 2]), *heading]
+        (whole, see(_nearby, "before", edged[n]), see(_nearby, "after", edged[n + 2]), see(_heading, heading))
         for n, heading in enumerate(_headings(sentences))
     ]
     of_mentions = [
-        [*around[m.sentence], (_beside, sentences[m.sentence], m.position), (_listed, *_ranked(mentions, n), *hints[n])]
-        for n, m in enumerate(mentions)
+        (*around[n], see(_beside, sentences[n], position), see(_listed, rank), see(_listed, hints))
+        for n, position, rank, hints in mentions
     ]
     of_sentences = [
-        [*around[n], flow, (_sentence, words), (_listed, ("place", min(n, 2), min(len(sentences) - n, 3)))]
-        for n, words in enumerate(sentences)
+        (*around[n], flow, see(_sentence, words), see(_place, n, count)) for n, words in enumerate(sentences)
     ]
     return of_mentions + of_sentences
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def cues_in(words: Words) -> Words:
     """The words that carry a talk's logic, each as its class."""
     return tuple(_cues(words))
@@ -57,8 +64,12 @@ def clause_around(message: Message, mention: Mention) -> Words:
     return _until(words[: mention.position][::-1], CLAUSE_BREAKS) + _until(words[mention.position :], CLAUSE_BREAKS)
 
 
-def _listed(*features: Hashable) -> Features:
+def _listed(features: tuple[Hashable, ...]) -> Features:
     return [("", features)]
+
+
+def _place(sentence: int, count: int) -> Features:
+    return [("", [("place", min(sentence, 2), min(count - sentence, 3))])]
 
 
 def _whole(setting: Words, size: tuple[int, int], cues: frozenset[str]) -> Features:
@@ -112,14 +123,14 @@ def _side(side: str, words: Words) -> Features:
     for n, word in enumerate(words, start=1):
         if word not in _LIST_GLUE:
             break
-        listed = n if word in _MENTIONS else listed
+        listed = n if word in MENTIONS else listed
     outside = tuple([word for word in words[listed:] if word not in _SKIPPED])
-    clause, nearby = _until(outside, CLAUSE_BREAKS), _until(words, _MENTIONS)
+    clause, nearby = _until(outside, CLAUSE_BREAKS), _until(words, MENTIONS)
     rest = outside[len(clause) :]
     clause_cues, rest_cues = _cues(clause), _cues(rest)
     overview = (
         ("next", *words[:1]),
-        ("listed", min(sum(map(_MENTIONS.__contains__, words[:listed])), 3), *words[: bool(listed)]),
+        ("listed", min(sum(map(MENTIONS.__contains__, words[:listed])), 3), *words[: bool(listed)]),
         ("person", _person(words)),
         ("far person", _person(clause[::-1])),
     )
@@ -141,33 +152,35 @@ def _in_order(words: Words | list[str]) -> list[Hashable]:
     return [*enumerate(first), first[:2], first[:3], classes[:2], classes[:3], classes[:4], classes]
 
 
-def _headings(sentences: list[Words]) -> Iterator[list[View]]:
+def _headings(sentences: tuple[Words, ...]) -> Iterator[Words]:
     """For each line of a list or table, the sentence that introduces it."""
-    heading: list[View] = []
+    heading: Words = ()
     after_colon = False
     for words in sentences:
         in_list = words[0] in ("•", "|") or (words[-1] != ":" and ":" in words[:5]) or len(words) <= 4
-        yield heading if in_list or after_colon else []
+        yield heading if in_list or after_colon else ()
         after_colon = words[-1] == ":"
         if after_colon or not in_list:
-            heading = [(_heading, words[-REACH:])]
+            heading = words[-REACH:]
 
 
-def _ranked(mentions: list[Mention], index: int) -> list[Hashable]:
-    """How a mention stands among the others."""
-    own, earlier, later = mentions[index], mentions[max(0, index - 12) : index], mentions[index + 1 : index + 13]
-    return [
-        ("rank", min(len(earlier), 4), min(len(later), 4)),
-        ("repeats", own.value in [m.value for m in earlier], own.value in [m.value for m in later]),
-        ("small", own.length if own.kind == NUMBER and own.length in (0, 1, 2) else None),
-        ("previous", *(_relation(own, earlier[-1]) if earlier else ())),
-        ("following", *(_relation(own, later[0]) if later else ())),
-    ]
+def _ranks(mentions: list[Mention]) -> Iterator[tuple[Hashable, ...]]:
+    """How each mention stands among the others."""
+    values, last = [mention.value for mention in mentions], len(mentions) - 1
+    for n, own in enumerate(mentions):
+        yield (
+            ("rank", min(n, 4), min(last - n, 4)),
+            ("repeats", own.value in values[max(0, n - 12) : n], own.value in values[n + 1 : n + 13]),
+            ("small", own.length if own.kind == NUMBER and own.length in (0, 1, 2) else None),
+            _relation("previous", own, mentions[n - 1]) if n > 0 else ("previous",),
+            _relation("following", own, mentions[n + 1]) if n < last else ("following",),
+        )
 
 
-def _relation(own: Mention, other: Mention) -> tuple[Hashable, ...]:
+def _relation(side: str, own: Mention, other: Mention) -> Hashable:
     order = 0 if own.kind == ITEM else (other.value > own.value) - (other.value < own.value)
-    return other.kind, order, min(abs(other.position - own.position), 6) if other.sentence == own.sentence else None
+    distance = min(abs(other.position - own.position), 6) if other.sentence == own.sentence else None
+    return side, other.kind, order, distance
 
 
 def _cues(words: Words) -> list[str]:

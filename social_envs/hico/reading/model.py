@@ -5,44 +5,50 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import cache, lru_cache
-from itertools import accumulate, chain
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from social_envs.hico.reading.features import View
+from social_envs.hico.reading.features import Features, Outline, sites
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
+ANY_SENTENCE = -1  # in place of a site: for most answers it doesn't matter which sentence gives them
 
 
 class Model:
     def __init__(self, arrays: Mapping[str, NDArray[np.generic]]) -> None:
         names = json.loads(arrays["names"].tobytes())
         self.senses = {tuple(tags): column for column, tags in enumerate(names["senses"])}
-        self._rows: dict[str, dict[Hashable, int]] = defaultdict(dict)
+        # By group and by hash, since the features themselves would fill the processor's caches. Row 0 is unused.
+        self._rows: dict[str, dict[int, int]] = defaultdict(dict)
         for row, (group, feature) in enumerate(names["features"], start=1):
-            self._rows[group][tuple(feature) if type(feature) is list else feature] = row
-        # Small whole numbers add up exactly, so the order of features can't change a reading. Row 0 is unused.
+            self._rows[group][hash(tuple(feature) if type(feature) is list else feature)] = row
+        # Small whole numbers add up exactly, so the order of features can't change a reading.
         self._embedding = np.pad(arrays["embedding"], ((1, 0), (0, 0)))
         self._step, self._bias, self._output = (arrays[name].astype(float) for name in ("step", "bias", "output"))
+        self._ones = np.ones(len(self._embedding), np.float32)  # a product with them is NumPy's fastest sum
         self._sum = lru_cache(maxsize=16_384)(self._sum_features)
+        self.odds = lru_cache(maxsize=4096)(self._odds)
 
-    def odds(self, sites: list[list[View]]) -> list[list[float]]:
-        """For each site, the odds of each sense against no answer."""
-        views = np.frombuffer(b"".join(map(self._sum, chain(*sites))), np.int32).reshape(-1, len(self._bias))
-        sums = np.add.reduceat(views, [0, *accumulate(map(len, sites[:-1]))])
-        scores = np.maximum(sums * self._step + self._bias, 0) @ self._output
-        odds: list[list[float]] = np.exp(np.minimum(scores, 50)).tolist()
-        return odds
+    def _odds(self, message: Outline) -> NDArray[np.float64]:
+        """The odds of each sense against no answer: at each mention, and last in `ANY_SENTENCE`."""
+        views = sites(message, self._sum)
+        vectors = np.frombuffer(b"".join(chain(*views)), np.float32)
+        sums = np.add.reduce(vectors.reshape(len(views), -1, len(self._bias)), axis=1)  # [sites, hidden]
+        scores = np.maximum(sums * self._step + self._bias, 0.0).dot(self._output)
+        odds, mentions = np.exp(np.minimum(scores, 50.0)), len(message[-1])
+        odds[mentions] = np.add.reduce(odds[mentions:])
+        return odds[: mentions + 1]
 
-    def _sum_features(self, view: View) -> bytes:
+    def _sum_features(self, view: Callable[..., Features], *arguments: Hashable) -> bytes:
         rows: list[int] = []
-        for group, features in view[0](*view[1:]):
-            rows += filter(None, map(self._rows[group].get, features))
-        total: NDArray[np.int32] = np.add.reduce(self._embedding.take(rows, axis=0), dtype=np.int32)
+        for group, features in view(*arguments):
+            rows += filter(None, map(self._rows[group].get, map(hash, features)))
+        total: NDArray[np.float32] = self._ones[: len(rows)].dot(self._embedding.take(rows, 0))
         return total.tobytes()
 
 

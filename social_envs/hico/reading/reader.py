@@ -3,15 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 from itertools import chain
 from typing import Any, ClassVar, TypeVar
 
 from social_envs.hico.plan import Plan
-from social_envs.hico.reading.features import View, clause_around, cues_in, sites
+from social_envs.hico.reading.features import Outline, clause_around, cues_in, outline
 from social_envs.hico.reading.lexer import Mention, Message, lex
 from social_envs.hico.reading.lexicon import FIRM
-from social_envs.hico.reading.model import Model, trained_model
+from social_envs.hico.reading.model import ANY_SENTENCE, Model, trained_model
 from social_envs.hico.reading.result import Facts, Reading
 
 T = TypeVar("T")
@@ -22,9 +22,10 @@ MOST_SITES = 200  # sentences and values; a message with more is no move in a ta
 
 _ADDING = frozenset({"also", "too", "additionally", "another", "well", "addition", "add", "adding"})
 _CORRECTING = frozenset({"correction", "meant", "oops", "mistake", "misspoke", "scratch", "typo", "misread"})
+_HEDGING = frozenset({"could", "ideally", "prefer", "up"})
 
 
-class Shared(Enum):
+class Shared(IntEnum):
     """The questions that every reader puts."""
 
     ASKS = auto()
@@ -33,23 +34,25 @@ class Shared(Enum):
 
 
 Sense = tuple[str, ...]  # tags, which senses share so that what is learned of one helps the others
-Option = tuple[Hashable, int, Sense]  # an answer, which comes of taking a site (a mention or a sentence) in a sense
+Option = tuple[Hashable, int, Sense]  # an answer, which comes of taking a site (a mention or any sentence) in a sense
 Questions = dict[Hashable, list[Option]]  # each may also have no answer
 
 
 class Answers:
     """The likeliest answer to each question, keeping track of how sure those taken so far are."""
 
-    def __init__(self, questions: Questions, model: Model, sites: list[list[View]]) -> None:
-        self.questions, self._senses, self._odds = questions, model.senses, model.odds(sites)
+    def __init__(self, questions: Questions, model: Model, message: Outline) -> None:
+        self.questions, self._senses, self._odds = questions, model.senses, model.odds(message).item
         self.confidence = 1.0
         self.sites: dict[Hashable, int] = {}  # where each answer was found
 
     def take(self, key: Hashable, default: Any = None, ignoring: Any = None) -> Any:
         """`default` stands for no answer, and for the answer `ignoring`."""
+        if not (options := self.questions.get(key)):
+            return default
         odds, best_odds = {default: 1.0}, 0.0
-        for answer, site, sense in self.questions.get(key, ()):
-            answer, site_odds = default if answer == ignoring else answer, self._odds[site][self._senses[sense]]
+        for answer, site, sense in options:
+            answer, site_odds = default if answer == ignoring else answer, self._odds(site, self._senses[sense])
             odds[answer] = odds.get(answer, 0.0) + site_odds
             if site_odds > best_odds:
                 best_odds, self.sites[key] = site_odds, site
@@ -106,25 +109,19 @@ class Reader(ABC):
     def by_seat(self, mine: T, yours: T) -> tuple[T, T]:
         return (mine, yours) if self.speaker == 0 else (yours, mine)
 
-    def sites(self, message: Message) -> list[list[View]]:
+    def outline(self, message: Message) -> Outline:
         hints = [tuple(self.hints(message, mention)) for mention in message.mentions]
-        return sites(message, (self.topic, f"{self.topic} {self.speaker}"), hints)
+        return outline(message, (self.topic, f"{self.topic} {self.speaker}"), hints)
 
     def questions(self, message: Message) -> Questions:
-        stances = [o for stance in ("accept", "refuse", "decline") for o in in_sentences(message, stance, stance)]
-        shared: Questions = {
-            Shared.ASKS: in_sentences(message, True, "asks"),
-            Shared.STANCE: stances,
-            Shared.SEVERAL_PLANS: in_sentences(message, True, "several plans"),
-        }
-        return shared | self.own_questions(message)
+        return _SHARED_QUESTIONS | self.own_questions(message)
 
     def read(self, text: str, model: Model | None = None) -> Reading:
         message = self.lex(text)
         values = frozenset(mention.value for mention in message.mentions)
         if not 0 < len(message.sentences) + len(message.mentions) <= MOST_SITES:
             return Reading(unsure=bool(message.sentences), confidence=float(not message.sentences), values=values)
-        answers = Answers(self.questions(message), model or trained_model(), self.sites(message))
+        answers = Answers(self.questions(message), model or trained_model(), self.outline(message))
 
         asks, of_asks = answers.weighed(lambda answers: answers.take(Shared.ASKS, False))
         discloses, of_facts = answers.weighed(self.discloses)
@@ -159,18 +156,24 @@ class Reader(ABC):
 
     def _firm(self, message: Message, discloses: Facts, found_at: Mapping[Hashable, int]) -> Iterator[str]:
         for key in discloses:
-            if key in found_at and found_at[key] < len(message.mentions):
-                words = message.sentences[message.mentions[found_at[key]].sentence]
-                cues = cues_in(clause_around(message, message.mentions[found_at[key]]))
-                if FIRM.intersection(cues) and not {"could", "ideally", "prefer", "up"} & set(words):
+            if key in found_at:
+                mention = message.mentions[found_at[key]]
+                hedged = not _HEDGING.isdisjoint(message.sentences[mention.sentence])
+                if not hedged and FIRM.intersection(cues_in(clause_around(message, mention))):
                     yield key
 
 
-def in_sentences(message: Message, answer: Hashable, *tags: str) -> list[Option]:
-    first = len(message.mentions)
-    return [(answer, first + n, tags) for n in range(len(message.sentences))]
+def in_any_sentence(answer: Hashable, *tags: str) -> list[Option]:
+    return [(answer, ANY_SENTENCE, tags)]
 
 
 def among(mentions: Iterable[tuple[int, Any]], *tags: str, shift: int = 0) -> list[Option]:
     """Each of these (site, value) pairs as an answer."""
     return [(value + shift, site, tags) for site, value in mentions]
+
+
+_SHARED_QUESTIONS: Questions = {
+    Shared.ASKS: in_any_sentence(True, "asks"),
+    Shared.STANCE: [(stance, ANY_SENTENCE, (stance,)) for stance in ("accept", "refuse", "decline")],
+    Shared.SEVERAL_PLANS: in_any_sentence(True, "several plans"),
+}

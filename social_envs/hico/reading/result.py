@@ -1,18 +1,17 @@
 """What the reader makes of one message."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from social_envs.hico.plan import Plan
 
 Facts = Mapping[str, Any]  # some or all of one player's conditions, such as {"max": 14}
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     asks: bool = False  # for the listener's conditions
-    discloses: Facts = field(default_factory=dict)  # the speaker's own conditions
+    discloses: Facts = MappingProxyType({})  # the speaker's own conditions
     plan: Plan | None = None  # put forward or confirmed; parts that weren't stated are None
     accepts: bool = False
     refuses: bool = False

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from social_envs.hico.plan import Plan, agreement
 from social_envs.hico.reading.lexer import Message, lex
-from social_envs.hico.reading.reader import Answers, Questions, Reader, in_sentences
+from social_envs.hico.reading.reader import Answers, Questions, Reader, in_any_sentence
 from social_envs.hico.reading.result import Facts
 
 STATUSES = ("required", "permitted", "forbidden")
@@ -21,7 +21,7 @@ class SelectionReader(Reader):
 
     def own_questions(self, message: Message) -> Questions:
         questions: Questions = {
-            ("nothing", what): in_sentences(message, True, f"nothing {what}") for what in ("else", "at all")
+            ("nothing", what): in_any_sentence(True, f"nothing {what}") for what in ("else", "at all")
         }
         for site, mention in enumerate(message.mentions):
             questions.setdefault(mention.value, []).extend((told, site, ("own", told)) for told in STATUSES)
