@@ -78,6 +78,11 @@ def test_a_missing_folder_is_a_usage_error(tmp_path):
         agents.load(f"hf:{tmp_path / 'nothing'}")
 
 
+def test_a_folder_without_a_model_says_so(tmp_path):
+    with pytest.raises(UsageError, match="holds no model"):
+        agents.load(f"hf:{tmp_path}")
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -86,6 +91,8 @@ def test_a_missing_folder_is_a_usage_error(tmp_path):
         ({"extra": {"devise": "cpu"}}, "Did you mean 'device'"),
         ({"extra": {"device": "abacus"}}, "abacus"),
         ({"extra": {"dtype": "int3"}}, "int3"),
+        ({"extra": {"dtype": []}}, "dtype"),
+        ({"extra": {"device": []}}, "device"),
         ({"extra": {"cache_gb": "lots"}}, "cache_gb"),
         ({"extra": {"chat_template_kwargs": "none"}}, "chat_template_kwargs"),
     ],

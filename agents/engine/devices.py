@@ -19,7 +19,7 @@ def pick_device(name: str | None = None) -> torch.device:
         return torch.device("cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu")
     try:
         return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError, ImportError) as error:  # which one depends on how torch was built
+    except (RuntimeError, TypeError, AssertionError, ImportError) as error:  # by how torch was built
         raise UsageError(f"Can't use the device {name!r} ({error}). Leave it out, and one is picked.") from error
 
 
@@ -28,7 +28,7 @@ def pick_dtype(device: torch.device, name: str | None = None) -> torch.dtype:
     if name is None:
         fast = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if fast else torch.float32
-    if name not in _DTYPES:
+    if str(name) not in _DTYPES:
         raise UsageError(f"No dtype {name!r}. {suggest(str(name), _DTYPES)}")
     return _DTYPES[name]
 

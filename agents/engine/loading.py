@@ -16,22 +16,26 @@ from social_envs.core.errors import UsageError
 
 # On a GPU, transformers would otherwise download kernels and run them, and fail where the Hub can't be reached.
 NO_HUB_CODE: dict[str, Any] = {"trust_remote_code": False, "use_kernels": False}
+_NAME_A_POLICY = (
+    "Name a causal language model on the Hugging Face Hub, such as HuggingFaceTB/SmolLM2-135M-Instruct, "
+    "or a folder that holds one or a LoRA adapter."
+)
 
 
 @contextmanager
-def loading(name: str) -> Iterator[None]:
+def loading(name: str, way_out: str = _NAME_A_POLICY) -> Iterator[None]:
     """Turn whatever the libraries make of a wrong name or a damaged folder into one error."""
     try:
         yield
     except UsageError:
         raise
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        missing = name.startswith((".", "/")) and not Path(name).is_dir()
-        cause = "there is no such folder" if missing else str(error).strip().partition("\n")[0]
-        raise UsageError(
-            f"Can't load hf:{name} ({cause}). Name a causal language model on the Hugging Face Hub, such as "
-            "HuggingFaceTB/SmolLM2-135M-Instruct, or a folder that holds one or a LoRA adapter."
-        ) from error
+    except (OSError, ValueError, RuntimeError, TypeError, SafetensorError) as error:
+        cause, folder = str(error).strip().partition("\n")[0], Path(name)
+        if name.startswith((".", "/", "~")) and not folder.is_dir():
+            cause = "there is no such folder"
+        elif folder.is_dir() and not any(folder.glob("*config.json")):
+            cause = "it holds no model; a training that hasn't finished has none yet"
+        raise UsageError(f"Can't load {name} ({cause}). {way_out}") from error
 
 
 def identity(name: str) -> object:
