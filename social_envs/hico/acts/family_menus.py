@@ -108,17 +108,21 @@ class Selections(Menu):
 
     def card_picture(self, seat: int, card: Any) -> Array:
         """For each item, whether the card requires it, and whether it rules it out."""
-        return self._picture(card.required, card.permitted)
+        return self._picture(self.setting.mask(card.required), ~self.setting.mask(card.permitted))
 
     def plan_picture(self, plan: Plan | None) -> Array:
-        return self._picture(self.setting.named(plan.terms) if plan else (), self.setting.items)
+        return self._picture(plan.terms if plan else 0)
 
     def packed_pictures(self, others: Sequence[Plan | None]) -> Array:
-        return np.packbits([self.plan_picture(plan) for plan in (*self.plans, *others)], axis=1)
+        chosen = np.array([plan.terms if plan else 0 for plan in (*self.plans, *others)])
+        return np.packbits(self._picture(chosen[:, None]), axis=1)
 
-    def _picture(self, chosen: Sequence[str], permitted: Sequence[str]) -> Array:
-        marks = [mark for item in self.setting.items for mark in (item in chosen, item not in permitted)]
-        return np.array(marks + [False] * (self.layout.width - len(marks)))
+    def _picture(self, chosen: Any, barred: int = 0) -> Array:
+        """From bit masks of items. A column of them gives a picture for each."""
+        bits = 1 << np.arange(len(self.setting.items))
+        picture = np.zeros((*np.shape(chosen)[:1], self.layout.width), bool)
+        picture[..., : 2 * len(bits) : 2], picture[..., 1 : 2 * len(bits) : 2] = chosen & bits, barred & bits
+        return picture
 
 
 MENUS: dict[str, type[Menu]] = {
