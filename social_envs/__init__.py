@@ -1,7 +1,11 @@
 """Dialogue games for LLM social agents, with plans checked by a program."""
 
 import pkgutil
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+if Path(__file__).with_name("agents").is_file():  # a clone without symbolic links, as git makes on Windows
+    __path__.append(str(Path(__file__).parents[1]))
 
 from social_envs import agents, wrappers
 from social_envs.core.errors import JudgeError, PolicyError, UsageError
