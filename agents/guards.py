@@ -31,7 +31,7 @@ class Guarded(AsyncPolicy):
             cause = f"No reply within {self.timeout:g} s." if deadline.expired() else without_keys(repr(error))
             raise CallableError(cause) from error
         if isinstance(reply, Reply):  # a client's own usage holds nested details and Nones, which can't be added up
-            reply.usage = {name: tokens for name, tokens in dict(reply.usage).items() if isinstance(tokens, int)}
+            reply.usage = {name: tokens for name, tokens in dict(reply.usage).items() if type(tokens) is int}
         if not isinstance(reply, str) and observation["phase"] != "judge":
             raise CallableError(f"The policy returned {type(reply).__name__}, not a string.")
         return reply

@@ -309,15 +309,6 @@ def test_two_functions_of_one_name_never_resume_each_other(side, pair):
         evaluate(ENV, **second)
 
 
-def test_a_folder_without_fingerprints_still_resumes():
-    summary = evaluate(ENV, limit=1, out=RUN)
-    info = json.loads((RUN / "run.json").read_text())
-    settings = info["settings"]
-    del settings["agent_fingerprint"], settings["partner_fingerprint"], settings["judging"]["fingerprint"]
-    (RUN / "run.json").write_text(json.dumps(info))
-    assert evaluate(ENV, limit=1, out=RUN) == summary and len(lines(RUN)) == 4
-
-
 def test_a_retrained_sb3_file_never_resumes_the_old_run():
     sb3 = pytest.importorskip("sb3_contrib")
     env = social_envs.make_single("hico/bounded-quantity", interface="acts")

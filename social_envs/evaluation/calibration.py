@@ -10,10 +10,8 @@ from social_envs.core.outcome import RULES, ViolationKind
 from social_envs.core.waiting import awaited, wait_for
 from social_envs.evaluation.lineup import Spec, load_panel
 from social_envs.evaluation.planted import Planted, calibration_set
-from social_envs.evaluation.pool import work_through
-from social_envs.evaluation.run import Progress
-from social_envs.evaluation.runner import ATTEMPTS, TIMEOUT
-from social_envs.evaluation.settings import CONCURRENCY, Pace
+from social_envs.evaluation.pool import Progress, work_through
+from social_envs.evaluation.settings import ATTEMPTS, CONCURRENCY, TIMEOUT, Pace
 from social_envs.hico.game import HicoGame
 
 ANY = "any violation"
@@ -53,7 +51,7 @@ def calibrate(
         if progress:
             progress(next(done), len(talks))
 
-    wait_for(work_through(talks, mark, pace.concurrency))
+    wait_for(work_through(talks, mark, min(pace.concurrency, len(talks))))
     return {
         "judge": judging.label,
         "talks": len(talks),

@@ -5,11 +5,10 @@ from collections import defaultdict
 from typing import Any
 
 from social_envs.core.errors import UsageError
-from social_envs.evaluation.episode import Episode
-from social_envs.evaluation.measures import RATING_SCALES, Scores, length_of, length_scales, ratings_of
-from social_envs.evaluation.statistics import Sample, Scale
+from social_envs.evaluation.episode import Episode, is_scored
+from social_envs.evaluation.measures import RATING_SCALES, Scale, Scores, length_of, length_scales, ratings_of
+from social_envs.evaluation.statistics import Sample
 from social_envs.evaluation.store import RunFolder
-from social_envs.evaluation.summary import is_scored, metric_scales
 
 
 def compare(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> dict[str, Any]:
@@ -20,8 +19,8 @@ def compare(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> di
     samples: dict[str, tuple[Sample, Sample, Sample]] = defaultdict(lambda: (Sample(), Sample(), Sample()))
     pairs = other_conditions = 0
 
-    for key in sorted(indices[0].keys() & indices[1].keys()):
-        episodes = [folder.episode_at(index[key]) for folder, index in zip(folders, indices, strict=True)]
+    for key in filter(indices[1].__contains__, indices[0]):
+        episodes = [index[key] for index in indices]
         if not all(is_scored(episode, info.settings.judging) for episode, info in zip(episodes, infos, strict=True)):
             continue
         pairs += 1
@@ -35,11 +34,11 @@ def compare(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> di
     if not pairs:
         raise UsageError(f"{first} and {second} have no scored task in common. Compare runs on the same scenarios.")
 
-    declared = metric_scales(infos[0])
+    declared, others = (info.metric_scales for info in infos)
     scales: dict[str, Scale | None] = {**RATING_SCALES, **length_scales(max(i.settings.max_turns for i in infos))}
     metrics = {}
     for name, scale in (declared | scales | declared).items():  # the game's own come first, and keep their scales
-        if name in samples:
+        if name in samples and declared.get(name, ...) == others.get(name, ...):
             a, b, difference = samples[name]
             figures = {"first": a.estimate(scale), "second": b.estimate(scale)}
             metrics[name] = {**figures, "difference": difference.difference(scale), "scale": scale and list(scale)}

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from social_envs.core.errors import UsageError
 from social_envs.core.registry import unversioned
-from social_envs.evaluation.store import FolderBusyError, RunFolder
+from social_envs.evaluation.files import FolderBusyError
+from social_envs.evaluation.store import RunFolder
 from social_envs.evaluation.summary import summarise
 
 RUNS = Path("runs")

@@ -1,10 +1,14 @@
 """One line of episodes.jsonl, and the way between it and a game's state."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired
 
+from typing_extensions import TypedDict  # which pydantic needs before Python 3.12
+
+from social_envs.core.errors import UsageError
 from social_envs.core.game import Game
-from social_envs.core.state import AGENTS, State, Turn
+from social_envs.core.state import AGENTS, GAME, State, Turn
+from social_envs.evaluation.settings import Judging
 
 
 class TaskKey(NamedTuple):
@@ -12,6 +16,21 @@ class TaskKey(NamedTuple):
     world: int
     role: int  # the seat under test
     repeat: int
+
+
+class TurnRow(TypedDict):
+    """A `Turn`, without the fields that have their default."""
+
+    agent: str
+    text: str
+    closes: NotRequired[bool]
+    fault: NotRequired[str]
+    audience: NotRequired[list[str]]
+
+
+class EarlierVerdict(TypedDict):
+    judging: dict[str, Any]
+    outcome: dict[str, Any]
 
 
 class Episode(TypedDict):
@@ -22,12 +41,12 @@ class Episode(TypedDict):
     repeat: int
     family: str
     status: Literal["scored", "unscored"]
-    turns: list[dict[str, Any]]  # agent and text, and the other fields of a `Turn` where they aren't the default
+    turns: list[TurnRow]
     records: dict[str, str]
     outcome: dict[str, Any] | None
     usage: dict[str, dict[str, int]]  # tokens of the agent, the partner and the judge
     error: str | None
-    error_reason: NotRequired[str]
+    error_reason: NotRequired[str | None]  # here and below, a data frame writes null for what a line lacked
 
     context: str
     names: Mapping[str, str]
@@ -36,8 +55,9 @@ class Episode(TypedDict):
     seed: int
     finished: bool  # the talk and the records are complete, so it can be judged without being played again
     record_faults: dict[str, str]
-    judging: NotRequired[dict[str, Any]]  # the judge's settings behind `outcome`
-    earlier: NotRequired[list[dict[str, Any]]]  # `judging` and `outcome` of each verdict that was replaced
+    judging: NotRequired[dict[str, Any] | None]  # the judge's settings behind `outcome`
+    earlier: NotRequired[list[EarlierVerdict] | None]  # those that were replaced
+    run: NotRequired[str]  # the id in run.json
 
 
 def tested_roles(game: Game[Any]) -> tuple[int, ...]:
@@ -52,6 +72,11 @@ def variants(game: Game[Any]) -> int | None:
 
 def key_of(episode: Episode) -> TaskKey:
     return TaskKey(episode["scenario"], episode["world"], episode["role"], episode["repeat"])
+
+
+def is_scored(episode: Episode, judging: Judging) -> bool:
+    """Whether it has this judge's verdict. Two judges' verdicts are never mixed in one mean."""
+    return episode["status"] == "scored" and episode.get("judging") == judging.model_dump(mode="json")
 
 
 def unscored_episode(
@@ -82,14 +107,43 @@ def unscored_episode(
 
 
 def finished_state(game: Game[Any], episode: Episode) -> State[Any]:
-    turns = tuple(Turn(**row)._replace(audience=tuple(row.get("audience", AGENTS))) for row in episode["turns"])
     faults = episode["record_faults"]
+    turns = tuple(map(_turn, episode["turns"]))
     records = tuple(Turn(agent, text, fault=faults.get(agent)) for agent, text in episode["records"].items())
-    return game.begin(game.load_task(episode["task"]), episode["seed"])._replace(
-        move=None, turns=turns, records=records
+    try:
+        begun = game.begin(game.load_task(episode["task"]), episode["seed"])
+        state = begun._replace(move=None, turns=turns, records=records)
+        case = game.case(state)
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        raise _damaged(episode, f"load_task can't read the task ({error!r:.200})") from error
+    if (case.names, case.cards) != (episode["names"], episode["cards"]):
+        raise _damaged(episode, "load_task gives other names or cards than were played with")
+    if episode["records"].keys() != {agent for agent, brief in state.briefs.items() if brief.record_request}:
+        raise _damaged(episode, "The records aren't those that the game asks for")
+    if not {turn.agent for turn in turns} <= {*AGENTS, GAME}:
+        raise _damaged(episode, "A turn's agent is no player")
+    return state
+
+
+def _damaged(episode: Episode, why: str) -> UsageError:
+    task = ", ".join(f"{name} {value}" for name, value in key_of(episode)._asdict().items())
+    return UsageError(
+        f"{why}, in the stored episode of {task}. "
+        "If its line of episodes.jsonl was edited, restore it, or delete it and run eval again."
     )
 
 
-def _turn_row(turn: Turn) -> dict[str, Any]:
-    defaults = Turn._field_defaults
-    return {name: value for name, value in zip(Turn._fields, turn, strict=True) if defaults.get(name, ...) != value}
+def _turn(row: TurnRow) -> Turn:
+    audience = tuple(row.get("audience", AGENTS))
+    return Turn(row["agent"], row["text"], row.get("closes", False), row.get("fault"), audience)
+
+
+def _turn_row(turn: Turn) -> TurnRow:
+    row = TurnRow(agent=turn.agent, text=turn.text)
+    if turn.closes:
+        row["closes"] = True
+    if turn.fault:
+        row["fault"] = turn.fault
+    if turn.audience != AGENTS:
+        row["audience"] = list(turn.audience)
+    return row

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from social_envs.evaluation.labels import headline
+from social_envs.evaluation.run_info import RunInfo
 from social_envs.evaluation.settings import SELF, Settings
-from social_envs.evaluation.store import RunFolder, RunInfo
+from social_envs.evaluation.store import RunFolder
 from social_envs.evaluation.summary import Summary
 
 # What each setting is part of. The agent and its options are what a leaderboard compares, and

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 from statistics import fmean
 from typing import Any
 
-from social_envs.core.errors import UsageError
 from social_envs.core.game import Game
 from social_envs.core.outcome import Outcome
 from social_envs.core.speech import SPEECH_LIMIT
 from social_envs.core.state import AGENTS
 from social_envs.evaluation.episode import Episode
-from social_envs.evaluation.statistics import Scale
 from social_envs.judges.ratings import DIMENSIONS
 from social_envs.sotopia.dimensions import OVERALL_SCALE, overall
+
+Scale = tuple[float, float]  # the lowest and the highest value
 
 BOTH_WORLDS = "both_worlds"
 NO_CAUSE = "unsuccessful"  # for a failure whose outcome doesn't say more
@@ -29,20 +29,6 @@ def scales_of(game: Game[Any]) -> dict[str, Scale]:
 
 def own_value(outcome: Outcome, key: str, agent: str) -> Any:
     return outcome[key].get(agent) if isinstance(outcome[key], dict) else outcome[key]
-
-
-def check_metrics(game: Game[Any], outcome: Outcome) -> None:
-    """Refuse an outcome that doesn't hold what its game declares, since no figure could be made of it."""
-    for name, key in game.metrics.items():
-        if key not in outcome:
-            raise UsageError(f"The outcome of {game.id} lacks {key!r}. Add it, or take it out of the game's metrics.")
-        low, high = scales_of(game).get(name, (0, 1))
-        for value in (own_value(outcome, key, agent) for agent in AGENTS):
-            if value is not None and not (isinstance(value, int | float) and low <= value <= high):
-                raise UsageError(
-                    f"In {game.id}, {key} is {value!r}, and no number from {low:g} to {high:g}. "
-                    f"A game declares another range as scales = {{{name!r}: (low, high)}}."
-                )
 
 
 def succeeded(episode: Episode) -> bool | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from social_envs.core.errors import UsageError
-from social_envs.evaluation.store import replacing
+from social_envs.evaluation.files import replacing
 
 
 def joined(*names: str) -> str:

@@ -10,10 +10,10 @@ from social_envs.core.policy import Policy, ask
 from social_envs.core.seeds import derive_seed
 from social_envs.core.speech import visible_text
 from social_envs.core.state import AGENTS, State
-from social_envs.core.view import observe
+from social_envs.core.view import View
 from social_envs.core.waiting import awaited
 from social_envs.evaluation.episode import Episode, TaskKey, unscored_episode, variants
-from social_envs.evaluation.measures import check_metrics
+from social_envs.evaluation.outcomes import check_outcome
 from social_envs.evaluation.settings import Judging
 
 
@@ -24,11 +24,11 @@ async def play(game: Game[Any], key: TaskKey, agent: Policy, partner: Policy, se
     task = game.task(index, key.world, key.repeat if variants(game) else task_seed)
     state = game.begin(task, derive_seed(task_seed, key.role))
     usage: dict[str, Counter[str]] = {"agent": Counter(), "partner": Counter()}
-    failure = None
+    views, failure = {seat: View(state, seat) for seat in AGENTS}, None
     while state.move and not failure:
         side, policy = ("agent", agent) if state.move.agent == AGENTS[key.role] else ("partner", partner)
         try:
-            reply = await ask(policy, observe(state, state.move.agent))
+            reply = await ask(policy, views[state.move.agent].observe(state))
         except PolicyError as error:
             failure = type(error)(f"The {side} failed: {error}")
         else:
@@ -43,10 +43,10 @@ async def score(
     game: Game[Any], episode: Episode, state: State[Any], judge: Judge | None, judging: Judging, again: bool = False
 ) -> Episode:
     """The episode with this judge's verdict. Earlier ones are kept, and unless `again`, this judge's is used anew."""
-    settings = judging.model_dump(mode="json", exclude=None if judging.fingerprint else {"fingerprint"})
-    verdicts = episode.get("earlier", [])
+    settings = judging.model_dump(mode="json")
+    verdicts = episode.get("earlier") or []
     if episode["outcome"]:
-        verdicts = [*verdicts, {"judging": episode["judging"], "outcome": episode["outcome"]}]
+        verdicts = [*verdicts, {"judging": episode["judging"] or {}, "outcome": episode["outcome"]}]
     asked_anew = again or episode.get("judging") == settings  # the latter when asking again has failed once
     own = [] if asked_anew else [verdict["outcome"] for verdict in verdicts if verdict["judging"] == settings]
     episode = {**episode, "status": "unscored", "outcome": None, "error": None, "judging": settings}
@@ -54,7 +54,7 @@ async def score(
     episode.pop("earlier", None)
     try:
         episode = {**episode, "outcome": own[-1]} if own else await _judged(game, episode, state, judge)
-        check_metrics(game, episode["outcome"] or {})
+        check_outcome(game, episode["outcome"] or {})
         episode["status"] = "scored"
     except JudgeError as error:
         episode = failed(episode, error)

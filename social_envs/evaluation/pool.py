@@ -1,12 +1,17 @@
 """Work through many jobs, a fixed number at a time."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+import gc
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from social_envs.core.waiting import together
 
 T = TypeVar("T")
+Progress = Callable[[int, int], object]  # called with the jobs done and planned
+
+_OBJECTS_A_JOB = 200  # about as many as a job holds while it waits for a server
 
 
 async def work_through(jobs: Iterable[T], work: Callable[[T], Awaitable[None]], concurrency: int) -> None:
@@ -18,4 +23,19 @@ async def work_through(jobs: Iterable[T], work: Callable[[T], Awaitable[None]], 
             await work(job)
             await asyncio.sleep(0)  # work that never waits must still be interruptible
 
-    await together(worker() for _ in range(concurrency))
+    with _fewer_collections(concurrency):
+        await together(worker() for _ in range(concurrency))
+
+
+@contextmanager
+def _fewer_collections(concurrency: int) -> Iterator[None]:
+    """At its usual pace the garbage collector spends a fifth of a run on looking at the jobs in flight."""
+    usual, wanted = gc.get_threshold(), concurrency * _OBJECTS_A_JOB
+    if not 0 < usual[0] < wanted:
+        yield
+        return
+    gc.set_threshold(wanted)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)

@@ -6,10 +6,10 @@ from typing import Any
 from pydantic_core import to_json
 
 from social_envs.core.state import AGENTS
-from social_envs.evaluation.episode import Episode
+from social_envs.evaluation.episode import Episode, is_scored
 from social_envs.evaluation.measures import failure_cause, is_seeker, own_value, succeeded
-from social_envs.evaluation.store import RunFolder, RunInfo
-from social_envs.evaluation.summary import is_scored
+from social_envs.evaluation.run_info import RunInfo
+from social_envs.evaluation.store import RunFolder
 
 _SHOWN = ("failures", "violations", "record_errors", "deciding_fact", "votes")
 _RESULTS = {True: "success", False: "failure", None: "scored"}

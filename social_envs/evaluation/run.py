@@ -1,7 +1,7 @@
 """Bring a run folder up to date: play what is missing, score what has no verdict, and sum it all up."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -13,13 +13,12 @@ from social_envs.core.policy import Policy
 from social_envs.core.state import State
 from social_envs.core.waiting import wait_for
 from social_envs.evaluation import playing
-from social_envs.evaluation.episode import Episode, TaskKey, finished_state
-from social_envs.evaluation.pool import work_through
+from social_envs.evaluation.episode import Episode, TaskKey, finished_state, is_scored
+from social_envs.evaluation.pool import Progress, work_through
 from social_envs.evaluation.report import write_report
-from social_envs.evaluation.store import RunFolder, RunInfo
-from social_envs.evaluation.summary import Summary, is_scored, summarise
-
-Progress = Callable[[int, int], object]  # called with the tasks done and planned
+from social_envs.evaluation.run_info import RunInfo
+from social_envs.evaluation.store import RunFolder
+from social_envs.evaluation.summary import Summary, summarise
 
 log = logging.getLogger("social_envs")
 
@@ -40,7 +39,7 @@ class Run:
             log.warning("Resuming %s. Episodes that are scored there aren't played again.", self.folder.path)
 
         async def work(key: TaskKey) -> None:
-            await self._do(key, self.folder.episode_at(stored[key]) if key in stored else None)
+            await self._do(key, stored.get(key))
             if progress:
                 progress(next(done), planned)
 

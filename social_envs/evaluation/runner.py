@@ -2,30 +2,38 @@
 
 import logging
 import os
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 from social_envs import agents
 from social_envs.agents.fingerprints import digest
-from social_envs.agents.options import ModelOptions
 from social_envs.core.errors import UsageError
-from social_envs.core.game import PairedGame
+from social_envs.core.game import Game, PairedGame
 from social_envs.core.outcome import RULES
 from social_envs.core.policy import name_of
 from social_envs.core.registry import make_game
 from social_envs.evaluation.default_folder import default_folder, is_unfinished
-from social_envs.evaluation.episode import TaskKey, tested_roles, variants
+from social_envs.evaluation.episode import tested_roles, variants
 from social_envs.evaluation.labels import overlap_warning
 from social_envs.evaluation.lineup import Spec, listed, load_panel, load_player
 from social_envs.evaluation.measures import scales_of
 from social_envs.evaluation.overlap import trained_on
-from social_envs.evaluation.run import Progress, Run
-from social_envs.evaluation.settings import CONCURRENCY, SELF, Pace, Sampling, Settings, describe_differences
-from social_envs.evaluation.store import RunFolder, RunInfo
+from social_envs.evaluation.pool import Progress
+from social_envs.evaluation.run import Run
+from social_envs.evaluation.run_info import RunInfo
+from social_envs.evaluation.settings import (
+    ATTEMPTS,
+    CONCURRENCY,
+    SELF,
+    TIMEOUT,
+    Pace,
+    Sampling,
+    Settings,
+    describe_differences,
+)
+from social_envs.evaluation.store import RunFolder
 from social_envs.evaluation.summary import Summary
 from social_envs.factory import check_player
 from social_envs.judges import require_judge
@@ -34,7 +42,6 @@ PathLike = str | os.PathLike[str]
 
 log = logging.getLogger("social_envs")
 
-TIMEOUT, ATTEMPTS = ModelOptions.timeout, ModelOptions.attempts
 _DIAGNOSTIC = {  # each run's `reveal`, and whether there is a talk
     "hidden-talk": (False, True),
     "hidden-no-talk": (False, False),
@@ -101,33 +108,19 @@ def evaluate(
         loaded |= {"partner_options": other.options, "partner_fingerprint": other.fingerprint}
     settings = settings.model_copy(update=loaded)
 
-    chosen = game.spread()[: settings.limit]
-    seats, plays = list(product(range(game.worlds), tested_roles(game))), settings.repeats * (variants(game) or 1)
-    families = Counter(scenario.family for scenario in chosen)
-    keys = (TaskKey(s.id, *seat, repeat) for repeat in range(plays) for s in chosen for seat in seats)
-    info = RunInfo(
-        settings=settings,
-        tasks={family: number * len(seats) * plays for family, number in families.items()},
-        metrics=dict(game.metrics),
-        scales=scales_of(game),
-        worlds=game.worlds,
-        paired=isinstance(game, PairedGame),
-        roles=tested_roles(game),
-        trained_on=trained_on(settings.agent, game.id, (scenario.id for scenario in chosen)),
-    )
+    info = _plan(game, settings)
     if info.trained_on:
         log.warning(overlap_warning(info.trained_on))
 
     def resumes(path: Path) -> bool:
-        return _names_say_all(agent, partner, *listed(judge)) and is_unfinished(path) and not _changes(path, settings)
+        may_resume = _names_say_all(agent, partner, *listed(judge)) and is_unfinished(path)
+        return may_resume and not RunFolder(path).info().settings.differences(settings)
 
     with _folder(out, game.id, settings.agent, settings, resumes) as folder:
-        if changes := _changes(folder.path, settings):
-            named = "; ".join(describe_differences(changes))
-            only_judging = all(name.startswith("judging.") for name in changes)
-            way_out = "Change its judge with `social-envs judge`" if only_judging else "Choose another folder"
-            raise UsageError(f"{folder.path} holds a run with other settings ({named}). {way_out}.")
-        return Run(folder, info, game, panel, (tested.policy, other.policy)).complete(keys, pace.concurrency, progress)
+        if folder.started():
+            info = _resumed(folder, info)
+        run = Run(folder, info, game, panel, (tested.policy, other.policy))
+        return run.complete(info.task_keys(), pace.concurrency, progress)
 
 
 def judge(
@@ -193,14 +186,38 @@ def diagnose(
         }
 
 
+def _plan(game: Game[Any], settings: Settings) -> RunInfo:
+    families = {scenario.id: scenario.family for scenario in game.spread()[: settings.limit]}
+    return RunInfo.of(
+        id=digest(settings.model_dump(exclude={"judging"})),
+        settings=settings,
+        metrics=dict(game.metrics),
+        scales=scales_of(game),
+        worlds=game.worlds,
+        paired=isinstance(game, PairedGame),
+        roles=tested_roles(game),
+        plays=settings.repeats * (variants(game) or 1),
+        scenarios=families,
+        trained_on=trained_on(settings.agent, game.id, families),
+    )
+
+
+def _resumed(folder: RunFolder, info: RunInfo) -> RunInfo:
+    """The plan as the folder's own. All else in run.json follows from the settings, and so is mended from them."""
+    stored = folder.info()
+    if changes := stored.settings.differences(info.settings):
+        named = "; ".join(describe_differences(changes))
+        only_judging = all(name.startswith("judging.") for name in changes)
+        way_out = "Change its judge with `social-envs judge`" if only_judging else "Choose another folder"
+        raise UsageError(f"{folder.path} holds a run with other settings ({named}). {way_out}.")
+    if (info := info.model_copy(update={"id": stored.id, "versions": stored.versions})) != stored:
+        folder.save_info(info)
+    return info
+
+
 def _names_say_all(*specs: Spec) -> bool:
     """Local code and weights change under the same name, so only a folder that the user names resumes their runs."""
     return all(isinstance(s, str) and (":" not in s or s.startswith(("scripted:", "openai:"))) for s in specs)
-
-
-def _changes(path: Path, settings: Settings) -> dict[str, tuple[Any, Any]]:
-    folder = RunFolder(path)
-    return folder.info().settings.differences(settings) if folder.started() else {}
 
 
 def _folder(

@@ -6,14 +6,15 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
+from social_envs.agents.options import ModelOptions
 from social_envs.core.errors import UsageError, suggest
 from social_envs.core.outcome import RULES
 
 SELF = "self"  # as the partner's spec: the agent plays both seats
-CONCURRENCY = 16
+CONCURRENCY, TIMEOUT, ATTEMPTS = 16, ModelOptions.timeout, ModelOptions.attempts
 
 
-class _Checked(BaseModel):
+class Checked(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
@@ -27,16 +28,17 @@ class _Checked(BaseModel):
                 raise UsageError(
                     f"No option {name!r}. {suggest(str(first['loc'][-1]), Sampling.model_fields)}"
                 ) from None
-            raise UsageError(f"{name} is {first['input']!r}. {first['msg']}.") from None
+            given = f"{name} is {first['input']!r}. " if name else ""
+            raise UsageError(f"{given}{first['msg'].removeprefix('Value error, ')}.") from None
 
 
-class Sampling(_Checked):
+class Sampling(Checked):
     temperature: float | None = Field(default=None, ge=0)
     max_tokens: int | None = Field(default=None, ge=1)
     extra: dict[str, JsonValue] = {}
 
 
-class Judging(_Checked):
+class Judging(Checked):
     judges: tuple[str, ...] = (RULES,)
     options: Sampling = Sampling()
     ratings: bool = False
@@ -47,7 +49,7 @@ class Judging(_Checked):
         return " + ".join(name for name in self.judges if name != RULES) or RULES
 
 
-class Settings(_Checked):
+class Settings(Checked):
     env: str
     agent: str
     partner: str
@@ -61,7 +63,7 @@ class Settings(_Checked):
     limit: int | None = Field(default=None, ge=1)
     repeats: int = Field(default=1, ge=1)
     resample: bool = False
-    max_turns: int = 20
+    max_turns: int = Field(default=20, ge=0, le=10**6)
     reveal: bool = False
     seed: int = 0
 
@@ -77,7 +79,7 @@ class Settings(_Checked):
         return {name: (here.get(name), there.get(name)) for name in names if here.get(name) != there.get(name)}
 
 
-class Pace(_Checked):
+class Pace(Checked):
     """How a run is carried out. These may change when it is resumed."""
 
     concurrency: int = Field(ge=1)

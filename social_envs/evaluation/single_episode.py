@@ -9,7 +9,8 @@ from social_envs.core.policy import Policy
 from social_envs.core.state import AGENTS
 from social_envs.core.waiting import wait_for
 from social_envs.evaluation.episode import tested_roles
-from social_envs.evaluation.measures import check_metrics, own_value
+from social_envs.evaluation.measures import own_value
+from social_envs.evaluation.outcomes import check_outcome
 from social_envs.evaluation.settings import SELF
 from social_envs.factory import check_player, make
 from social_envs.judges import require_judge
@@ -48,7 +49,7 @@ def play(
     while "outcome" not in info:
         observation, _, _, _, info = env.step(wait_for(policy(observation)))
     case, outcome = game.case(dialogue.episode), info["outcome"]
-    check_metrics(game, outcome)
+    check_outcome(game, outcome)
     return {
         "context": case.context,
         "names": case.names,

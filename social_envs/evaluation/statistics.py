@@ -7,10 +7,10 @@ from typing import NamedTuple, TypedDict
 
 from scipy.special import ndtri, stdtr, stdtrit
 
+from social_envs.evaluation.measures import Scale
+
 LEVEL = 0.95
 PRIOR_CLUSTERS = 0.25  # so much of a cluster is added whose tasks all go the same way, to stand in where data is thin
-
-Scale = tuple[float, float]  # the lowest and the highest value
 
 
 class Estimate(TypedDict):

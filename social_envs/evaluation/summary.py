@@ -6,11 +6,11 @@ from itertools import combinations
 from typing import Any
 
 from social_envs.core.state import AGENTS
-from social_envs.evaluation.episode import Episode
+from social_envs.evaluation.episode import Episode, is_scored
 from social_envs.evaluation.labels import CAUSES
 from social_envs.evaluation.measures import (
-    BOTH_WORLDS,
     RATING_SCALES,
+    Scale,
     Scores,
     failure_cause,
     is_seeker,
@@ -19,23 +19,13 @@ from social_envs.evaluation.measures import (
     ratings_of,
     succeeded,
 )
-from social_envs.evaluation.settings import Judging
-from social_envs.evaluation.statistics import Sample, Scale, cohens_kappa
-from social_envs.evaluation.store import RunFolder, RunInfo
+from social_envs.evaluation.run_info import RunInfo
+from social_envs.evaluation.statistics import Sample, cohens_kappa
+from social_envs.evaluation.store import RunFolder
 
 Summary = dict[str, Any]
 
 HIGH_GOAL = 8
-
-
-def is_scored(episode: Episode, judging: Judging) -> bool:
-    """Whether it has this judge's verdict. Two judges' verdicts are never mixed in one mean."""
-    return episode["status"] == "scored" and Judging.model_validate(episode["judging"]) == judging
-
-
-def metric_scales(info: RunInfo) -> dict[str, Scale | None]:
-    """The run's metrics, the headline first, each with its scale or with None for a share."""
-    return {name: info.scales.get(name) for name in [*info.metrics, *[BOTH_WORLDS] * info.paired]}
 
 
 class _Group:
@@ -106,16 +96,17 @@ def summarise(folder: RunFolder) -> Summary:
     info = folder.info()
     settings, scores, tally = info.settings, Scores(info.metrics, info.paired), _Tally()
     overall, seekers, holders = _Group(), _Group(), _Group()
-    families = {family: _Group() for family in info.tasks}
+    planned = info.tasks
+    families = {family: _Group() for family in planned}
     reasons: Counter[str] = Counter()
     first_error = None
     usage: dict[str, Counter[str]] = {side: Counter() for side in ("agent", "partner", "judge")}
 
     for episode in folder.episodes():
-        for side, tokens in episode["usage"].items():
-            usage[side].update(tokens)
+        for side, tokens in usage.items():
+            tokens.update(episode["usage"].get(side))
         if not (episode["outcome"] and is_scored(episode, settings.judging)):
-            reasons[episode.get("error_reason", "not_judged")] += 1
+            reasons[episode.get("error_reason") or "not_judged"] += 1
             first_error = first_error or episode["error"]
             continue
         tally.add(episode, episode["outcome"])
@@ -125,7 +116,7 @@ def summarise(folder: RunFolder) -> Summary:
             for name, value in values:
                 group.samples[name].add(episode["scenario"], value)
 
-    tasks, metrics = sum(info.tasks.values()), metric_scales(info)
+    tasks, metrics = sum(planned.values()), info.metric_scales
     parts = {"seekers": seekers, "holders": holders} if info.paired and len(info.roles) == len(AGENTS) else {}
     reasons["not_played"] = tasks - overall.scored - reasons.total()
     spent = {name: sum(side[name] for side in usage.values()) for name in ("prompt_tokens", "completion_tokens")}
@@ -138,7 +129,7 @@ def summarise(folder: RunFolder) -> Summary:
         "trained_on": info.trained_on,
         "metrics": {name: scale and list(scale) for name, scale in metrics.items()},
         **overall.figures(metrics, tasks),
-        "by_family": {family: group.figures(metrics, info.tasks[family]) for family, group in families.items()},
+        "by_family": {family: group.figures(metrics, planned[family]) for family, group in families.items()},
         **{part: group.figures(metrics, tasks // 2) for part, group in parts.items()},
         "unscored_reasons": dict(+reasons),
         "first_error": first_error,

@@ -1,6 +1,8 @@
 """Bring a label set up to date, asking only for the labels that it lacks."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from itertools import count
 
 from social_envs.agents.fingerprints import digest
@@ -9,61 +11,82 @@ from social_envs.core.seeds import derive_seed
 from social_envs.core.speech import visible_text
 from social_envs.core.view import before_turn
 from social_envs.core.waiting import wait_for
-from social_envs.evaluation.pool import work_through
-from social_envs.evaluation.run import Progress
+from social_envs.evaluation.pool import Progress, work_through
 from social_envs.judges.consult import UnusableAnswerError
 from social_envs.labelling.methods import Method
 from social_envs.labelling.questions import Question
-from social_envs.labelling.store import LabelInfo, LabelSet, Row, RowKey
+from social_envs.labelling.store import LabelInfo, LabelSet, Row, RowKey, Rows, Save
 from social_envs.labelling.talks import Talk
 
 NOT_ASKED = "The labelling stopped before this was asked."
 
 
+@dataclass
+class Counts:
+    """Of the talks that are to be labelled. A label set may hold others too."""
+
+    groups: int = 0
+    talks: int = 0
+    episodes: int = 0
+    utterances: int = 0
+    missing: Counter[str] = field(default_factory=Counter)  # labels, by the reason
+
+
 def complete(
     labels: LabelSet, info: LabelInfo, env: str, method: Method, concurrency: int, progress: Progress | None
-) -> list[Row]:
-    """The rows of the method's talks. Each answer is saved as it comes."""
-    done = count(1)
-    blank = {row.key: row for talks in method.groups for row in _unlabelled(env, talks, list(info.weights))}
-    talked = {(talk.episode, talk.agent) for talks in method.groups for talk in talks}
-
-    with labels.writing(info) as (rows, save):
-        for key in [key for key in rows if key[:2] in talked and key not in blank]:
-            del rows[key]  # the talk was played anew, and is shorter now
-        # Saved before anything is asked, so that an interrupted set shows what it lacks.
-        save([row for key, row in blank.items() if key not in rows or rows[key].digest != row.digest])
+) -> Counts:
+    """Each answer is saved as it comes, and only the talks in flight are in memory."""
+    dimensions, done = list(info.weights), count(1)
+    with labels.writing(info) as (stored, save):
+        counts = _save_blanks(stored, save, env, method.groups(), dimensions)
 
         async def work(talks: list[Talk]) -> None:
-            retry = max((rows[t.episode, t.agent, turn].unusable for t in talks for turn in t.turns), default=0)
+            rows = {key: stored[key] for talk in talks for key in talk.keys}
+            retry = max((row.unusable for row in rows.values()), default=0)
             for question in method.questions([_reseeded(talk, retry) for talk in talks]):
                 if any(rows[key].labels.get(name) is None for key, name in question.cells):
                     await _answer(question, rows, retry)
-                    save([rows[key] for key in dict(question.cells)])
+                    save(rows[key] for key in dict(question.cells))
+            for row in rows.values():
+                counts.missing.update(row.errors[name] for name in dimensions if row.labels[name] is None)
             if progress:
-                progress(next(done), len(method.groups))
+                progress(next(done), counts.groups)
 
-        wait_for(work_through(method.groups, work, concurrency))
-        return [rows[key] for key in sorted(blank)]
+        wait_for(work_through(method.groups(), work, min(concurrency, counts.groups)))
+    return counts
 
 
-def _unlabelled(env: str, talks: list[Talk], dimensions: list[str]) -> Iterable[Row]:
-    mark = digest([(talk.state.briefs, talk.state.turns, talk.state.records, talk.outcome) for talk in talks])
-    for talk in talks:
-        for turn in talk.turns:
-            yield Row(
-                env=env,
-                scenario=talk.scenario,
-                split=talk.split,
-                episode=talk.episode,
-                agent=talk.agent,
-                turn=turn,
-                observation=dict(before_turn(talk.state, turn)),
-                utterance=talk.state.turns[turn].text,
-                labels=dict.fromkeys(dimensions),
-                errors=dict.fromkeys(dimensions, NOT_ASKED),
-                digest=mark,
-            )
+def _save_blanks(stored: Rows, save: Save, env: str, groups: Iterable[list[Talk]], dimensions: list[str]) -> Counts:
+    """Before anything is asked, so that an interrupted set shows what it lacks."""
+    counts, turns = Counts(), {}
+    for talks in groups:
+        mark = digest([(talk.state.briefs, talk.state.turns, talk.state.records, talk.outcome) for talk in talks])
+        counts.groups += 1
+        for talk in talks:
+            turns[talk.episode, talk.agent] = talk.turns
+            new = [key for key in talk.keys if key not in stored or stored[key].digest != mark]
+            save(_blank(env, talk, turn, dimensions, mark) for _, _, turn in new)
+    if gone := [key for key in stored if key[:2] in turns and key[2] not in turns[key[:2]]]:
+        stored.tidy(without=gone)  # the talk was played anew, and is shorter now
+    counts.talks, counts.episodes = len(turns), len({episode for episode, _ in turns})
+    counts.utterances = sum(map(len, turns.values()))
+    return counts
+
+
+def _blank(env: str, talk: Talk, turn: int, dimensions: list[str], mark: str) -> Row:
+    return Row(
+        env=env,
+        scenario=talk.scenario,
+        split=talk.split,
+        episode=talk.episode,
+        agent=talk.agent,
+        turn=turn,
+        observation=dict(before_turn(talk.state, turn)),
+        utterance=talk.state.turns[turn].text,
+        labels=dict.fromkeys(dimensions),
+        errors=dict.fromkeys(dimensions, NOT_ASKED),
+        digest=mark,
+    )
 
 
 def _reseeded(talk: Talk, retry: int) -> Talk:

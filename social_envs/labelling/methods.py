@@ -1,6 +1,7 @@
 """From `label`'s options to a way of labelling, refusing those that don't go together."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from social_envs import agents
@@ -18,7 +19,7 @@ from social_envs.wrappers.probes import paired
 
 class Method(NamedTuple):
     questions: Callable[[Sequence[Talk]], Iterable[Question]]
-    groups: list[list[Talk]]
+    groups: Callable[[], Iterator[list[Talk]]]  # the talks that are asked about together
     settings: dict[str, Any]
     labeller: Labeller | None = None
 
@@ -26,11 +27,13 @@ class Method(NamedTuple):
 def judged(
     read: Source, rubric: Rubric, spec: Spec | None, variant: Attribution, online: bool, options: Sampling, pace: Pace
 ) -> Method:
-    groups = [[talk] for talk in read.talks]
+    def groups() -> Iterator[list[Talk]]:
+        return ([talk] for talk in read.talks())
+
     settings: dict[str, Any] = {"attribution": variant, "online": online}
     shares_out = rubric.kind == "attribution" and not online
     for name in rubric.dimensions if shares_out else ():
-        if all(talk.score(name) is None for talk in read.talks):
+        if all(talk.score(name) is None for talk in read.talks()):
             raise UsageError(
                 f"These episodes have no score for {name!r} to share out. Have them rated (`social-envs judge DIR "
                 "--judge SPEC --ratings`), or choose another rubric, such as conduct or verified."
@@ -62,11 +65,12 @@ def verified(read: Source, rubric: Rubric, spec: Spec | None, decay: float, opti
         policy = load_player(spec, run.agent_options.model_copy(update=options.model_dump(exclude_defaults=True)), pace)
         if policy.fingerprint != run.agent_fingerprint:
             raise UsageError(f"{spec} has changed since the run. {way_out}")
-    pairs: dict[frozenset[str | None], list[Talk]] = {}
-    for talk in read.talks:
-        pairs.setdefault(frozenset((talk.episode, talk.twin)), []).append(talk)
+
+    def pairs() -> Iterator[list[Talk]]:
+        return (list(pair) for _, pair in groupby(read.talks(), lambda talk: talk.twins))
+
     settings = {"decay": decay, **_described("probe", spec, policy)}
-    return Method(Probing(game, rubric, policy.policy, decay), list(pairs.values()), settings)
+    return Method(Probing(game, rubric, policy.policy, decay), pairs, settings)
 
 
 def _described(role: str, spec: Spec, model: Player) -> dict[str, Any]:

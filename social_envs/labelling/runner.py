@@ -1,18 +1,16 @@
 """`label`: read the talks, choose the way of labelling, and count what came of it."""
 
 import os
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from social_envs.agents.fingerprints import digest
-from social_envs.agents.options import ModelOptions
 from social_envs.core.errors import UsageError, suggest
 from social_envs.credit.attribution import ATTRIBUTIONS, DECAY, Attribution
 from social_envs.evaluation.lineup import Spec
-from social_envs.evaluation.run import Progress
-from social_envs.evaluation.settings import CONCURRENCY, Pace, Sampling
+from social_envs.evaluation.pool import Progress
+from social_envs.evaluation.settings import ATTEMPTS, CONCURRENCY, TIMEOUT, Pace, Sampling
 from social_envs.labelling import methods
 from social_envs.labelling.completion import complete
 from social_envs.labelling.rubrics import load_rubric
@@ -38,8 +36,8 @@ def label(
     max_tokens: int | None = None,
     extra: Mapping[str, Any] | None = None,
     concurrency: int = CONCURRENCY,
-    timeout: float = ModelOptions.timeout,
-    attempts: int = ModelOptions.attempts,
+    timeout: float = TIMEOUT,
+    attempts: int = ATTEMPTS,
     out: PathLike | None = None,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
@@ -73,17 +71,17 @@ def label(
     )
     name = Path(rubric).stem + f"-{attribution}" * (attribution != "direct") + "-online" * online
     labels = LabelSet(out or read.labels / name)
-    rows = complete(labels, info, read.game.id, method, pace.concurrency, progress)
+    counts = complete(labels, info, read.game.id, method, pace.concurrency, progress)
 
-    errors = [error for row in rows for error in row.errors.values()]
+    missing = counts.missing.total()
     return {
         "folder": str(labels.path),
         "dimensions": list(chosen.dimensions),
-        "talks": len(read.talks),
-        "unscored_episodes": read.unscored,
-        "utterances": len(rows),
-        "labels": sum(value is not None for row in rows for value in row.labels.values()),
-        "missing": sum(value is None for row in rows for value in row.labels.values()),
-        "errors": dict(Counter(errors).most_common(3)),
+        "talks": counts.talks,
+        "unscored_episodes": read.episodes - counts.episodes,
+        "utterances": counts.utterances,
+        "labels": counts.utterances * len(chosen.dimensions) - missing,
+        "missing": missing,
+        "errors": dict(counts.missing.most_common(3)),
         "usage": dict(method.labeller.usage) if method.labeller else {},
     }

@@ -1,27 +1,26 @@
 """A label set: a folder with its settings in labels.json, and a line for each utterance in labels.jsonl."""
 
-import json
-import logging
-import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, JsonValue, field_validator, model_validator
 
 from social_envs.core.errors import UsageError
 from social_envs.credit.attribution import check_weights
+from social_envs.evaluation.files import Folder
+from social_envs.evaluation.line_log import LineLog
 from social_envs.evaluation.settings import describe_differences
-from social_envs.evaluation.store import RunFolder, replacing
 
 FORMAT = 1
-log = logging.getLogger("social_envs")
+INFO, LOG = "labels.json", "labels.jsonl"
 
 RowKey = tuple[str, str, int]
 
 
 class LabelInfo(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
     format: int = FORMAT
     settings: dict[str, JsonValue]  # all that can change a label
     weights: dict[str, float]  # by dimension
@@ -31,6 +30,8 @@ class LabelInfo(BaseModel):
     @model_validator(mode="after")
     def _can_be_weighed(self) -> Self:
         check_weights(self.weights, self.weights)
+        if self.bounds and self.bounds[0] >= self.bounds[1]:
+            raise ValueError("bounds run from a lower number to a higher one")
         return self
 
 
@@ -46,7 +47,7 @@ class _Seen(BaseModel):
 
 
 class Row(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
+    model_config = ConfigDict(allow_inf_nan=False, strict=True)
 
     env: str
     scenario: str
@@ -74,70 +75,47 @@ class Row(BaseModel):
         return self.episode, self.agent, self.turn
 
 
-class LabelSet:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
-        self._info, self._log = self.path / "labels.json", self.path / "labels.jsonl"
+Rows = LineLog[RowKey, Row]
+Save = Callable[[Iterable[Row]], None]
 
+
+class LabelSet(Folder):
     def info(self) -> LabelInfo:
         try:
-            data = json.loads(self._info.read_bytes())
-            if data["format"] > FORMAT:
-                raise UsageError(f"{self.path} was written by a later version of social-envs. Upgrade to open it.")
-            return LabelInfo.model_validate(data)
+            return self.read_info(INFO, LabelInfo, FORMAT)
         except OSError as error:
-            found = (file for place in ("*", "labels/*") for file in self.path.glob(f"{place}/labels.json"))
+            found = (file for place in ("*", "labels/*") for file in self.path.glob(f"{place}/{INFO}"))
             inside = ", ".join(sorted(str(file.parent) for file in found))
             way_out = f"Name one of: {inside}." if inside else "Name a folder that `social-envs label` made."
-            raise UsageError(f"{self.path} is no label set (labels.json: {error.strerror}). {way_out}") from None
-        except (json.JSONDecodeError, UnicodeDecodeError, ValidationError, KeyError, TypeError):
-            raise UsageError(f"{self._info} is damaged. Restore it, or label into another folder.") from None
+            raise UsageError(f"{self.path} is no label set ({INFO}: {error.strerror}). {way_out}") from None
 
     def rows(self) -> list[Row]:
         """The latest line of each utterance."""
-        if not self._log.exists():
-            return []
-        rows, damaged = {}, []
-        with self._log.open(encoding="utf-8-sig", errors="replace", newline="\n") as file:
-            for number, line in enumerate(file, start=1):
-                try:
-                    row = Row.model_validate_json(line)
-                    rows[row.key] = row
-                except ValidationError:
-                    if line.strip() and line.endswith("\n"):  # a last line that was cut short is no news
-                        damaged.append(number)
-        if damaged and not rows:
-            raise UsageError(f"No line of {self._log} is a label. If it holds some, save it as UTF-8. Else move it.")
-        if damaged:
-            log.warning("Damaged lines of %s are left out: %d, from line %d on.", self._log, len(damaged), damaged[0])
-        return list(rows.values())
+        return list(self._open().values())
 
     @contextmanager
-    def writing(self, info: LabelInfo) -> Iterator[tuple[dict[RowKey, Row], Callable[[list[Row]], None]]]:
-        """The rows so far, and a function that saves more at once. Afterwards the file has each utterance once."""
-        with RunFolder(self.path).locked() as folder:
-            before = self.info() if self._info.exists() or self._log.exists() else info
-            rows = {row.key: row for row in self.rows()}
+    def writing(self, info: LabelInfo) -> Iterator[tuple[Rows, Save]]:
+        """The rows on disk, and a function that saves more at once. Afterwards the file has each utterance once."""
+        with self.locked():
+            before = self.info() if (self.path / INFO).exists() or (self.path / LOG).exists() else info
+            rows = self._open()
             if any(label is not None for row in rows.values() for label in row.labels.values()):
                 self._check(before, info)
             elif before != info:  # as after a wrong address for the labeller: there is nothing to keep apart
-                rows.clear()
+                rows.tidy(without=rows)
 
-            def save(new: list[Row]) -> None:
-                rows.update((row.key, row) for row in new)
-                with self._log.open("a", encoding="utf-8") as file:
-                    file.writelines(f"{row.model_dump_json()}\n" for row in new)
+            def save(new: Iterable[Row]) -> None:
+                for row in new:
+                    rows.append(row.key, row.model_dump_json().encode())
 
-            def tidy() -> None:
-                with replacing(self._log) as file:
-                    file.writelines(f"{rows[key].model_dump_json()}\n" for key in sorted(rows))
-
-            folder.save_json(self._info.name, info.model_dump(mode="json"))
-            tidy()  # so that nothing is joined to a line that was cut short
+            self.save_json(INFO, info.model_dump(mode="json"))
             try:
                 yield rows, save
             finally:
-                tidy()
+                rows.tidy()
+
+    def _open(self) -> Rows:
+        return LineLog(self.path / LOG, lambda line: Row.model_validate_json(line).key, Row.model_validate_json)
 
     def _check(self, before: LabelInfo, now: LabelInfo) -> None:
         if named := differences(before.settings, now.settings):
