@@ -1,7 +1,6 @@
 """Stable-Baselines3 trains on the acts interface, and what it learns plays the text game."""
 
 import json
-from functools import partial
 
 import numpy as np
 import pytest
@@ -18,6 +17,7 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecCheckNan, VecNormalize
 
 ID = "hico/bounded-quantity"
@@ -134,8 +134,12 @@ def test_the_learner_can_be_its_own_probe_under_sb3s_wrappers():
     assert not any(outcome["masked_moves"] for outcome in outcomes)
 
 
-def test_masks_reach_the_learner_from_spawned_workers():
-    env = SubprocVecEnv([partial(social_envs.make_single, ID, interface="acts")], start_method="spawn")
+def test_masks_reach_the_learner_through_wrappers_from_spawned_workers():
+    def wrapped():
+        shaped = ProbeShaping(social_envs.make(ID, interface="acts"), "scripted", "scripted:reticent")
+        return Monitor(SingleAgent(shaped, "scripted:reticent"))
+
+    env = SubprocVecEnv([wrapped], start_method="spawn")
     outcomes = []
 
     def keep(variables, _):

@@ -166,13 +166,14 @@ def test_random_legal_moves_rarely_succeed(family):
     assert not any(steps[-1][-1]["masked_moves"] for _, steps in games)
 
 
-def test_one_seed_repeats_all_games_and_the_learner_takes_both_seats():
+@pytest.mark.parametrize("resample", [False, True])
+def test_one_seed_repeats_all_games_and_the_learner_takes_both_seats(resample):
     def run(env, seed):
         return [
             (t.scenario.to_dict(), t.world, role, len(s)) for (t, role), s in first_games(env, for_many(erratic), seed)
         ]
 
-    env = make_vec("hico/bounded-quantity", 16, resample=True)
+    env = make_vec("hico/bounded-quantity", 16, resample=resample)
     first = run(env, 3)
     assert run(env, 4) != first == run(env, 3)
     assert {role for _, _, role, _ in first} == {0, 1}

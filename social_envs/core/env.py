@@ -16,6 +16,7 @@ from social_envs.core.game import Game
 from social_envs.core.outcome import Judge
 from social_envs.core.policy import Observation
 from social_envs.core.seeds import derive_seed
+from social_envs.core.speech import encodable
 from social_envs.core.state import AGENTS, State
 from social_envs.core.view import View
 from social_envs.core.waiting import wait_for
@@ -97,7 +98,8 @@ class DialogueEnv(AECEnv[str, Observation, str | None]):
             return text
         from rich.console import Console
 
-        Console().out(text, highlight=False)
+        console = Console()
+        console.out(encodable(text, console.encoding), highlight=False)
         return None
 
     def close(self) -> None:

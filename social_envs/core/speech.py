@@ -57,6 +57,11 @@ def printable(text: str) -> str:
     return _CONTROL_CHARACTER.sub("", text)
 
 
+def encodable(text: str, encoding: str) -> str:
+    """With escapes for the characters that a terminal's encoding lacks."""
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
 def visible_text(raw: str) -> str:
     """Text with no hidden reasoning, and nothing that a terminal or a chat template would obey."""
     text = printable(raw) if 1 in raw.encode("utf-8", "surrogatepass").translate(_MAY_BE_UNPRINTABLE) else raw

@@ -25,10 +25,11 @@ class Deck:
     def shuffle(self, rng: np.random.Generator) -> None:
         """Start afresh, so that all that is dealt from now on follows from `rng`."""
         self._rng, self._first, self._dealt = rng, 0, 0
-        if self.game.resample or not self.tasks:
-            self.tasks, self.sheets = self._draw()
         if self.game.resample:  # two batches, since games of the old one are still running when a new one is drawn
-            self.tasks, self.sheets = self.tasks * 2, Sheet(*(np.concatenate([table] * 2) for table in self.sheets))
+            tasks, sheets = self._draw(rng)
+            self.tasks, self.sheets = tasks * 2, Sheet(*(np.concatenate([table] * 2) for table in sheets))
+        elif not self.tasks:  # only once, so it must leave `rng` alone, or a seed would deal other games next time
+            self.tasks, self.sheets = self._draw(np.random.default_rng(0))
 
     def deal(self, count: int, scenario: int | None = None, world: int | None = None) -> Array:
         """The rows of some new games. Chance decides what the arguments leave open."""
@@ -48,13 +49,13 @@ class Deck:
         if (in_play // size == self._first // size).all():
             self._first, self._dealt = size - self._first, 0
             place = slice(self._first, self._first + size)
-            self.tasks[place], fresh = self._draw()
+            self.tasks[place], fresh = self._draw(self._rng)
             for table, part in zip(self.sheets, fresh, strict=True):
                 table[place] = part
 
-    def _draw(self) -> tuple[list[Task], Sheet]:
+    def _draw(self, rng: np.random.Generator) -> tuple[list[Task], Sheet]:
         tasks, sheets = [], []
-        for number, seed in enumerate(self._rng.integers(2**31, size=self._batch_size).tolist()):
+        for number, seed in enumerate(rng.integers(2**31, size=self._batch_size).tolist()):
             first = self.game.task(number % len(self.game.scenarios), 0, seed)
             tasks += [first] * 2 + [self.game.twin(first)] * 2
             sheets += write_sheets(first.scenario, self.layout, self.partner_plans)
