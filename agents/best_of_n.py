@@ -17,7 +17,8 @@ from social_envs.core.policy import Observation, Policy, Reply, ask, name_of
 from social_envs.core.seeds import derive_seed
 from social_envs.core.waiting import awaited, in_thread, together
 
-_SPEC = re.compile(r"best-of-(\d+):((?:[A-Za-z]:[\\/])?[^:]+):(.+)")  # a folder may start with a drive's letter
+MOST_CANDIDATES = 4096
+_SPEC = re.compile(r"best-of-(\d{1,9}):((?:[A-Za-z]:[\\/])?[^:]+):(.+)")  # a folder may start with a drive's letter
 
 
 class BestOfN(LoadedModel):
@@ -29,8 +30,8 @@ class BestOfN(LoadedModel):
         timeout: float = ModelOptions.timeout,
     ) -> None:
         """`timeout` is in seconds, for a policy or a reward model that is a plain callable."""
-        if not isinstance(n, int) or n < 1:
-            raise UsageError(f"n is {n!r}. Pass the number of candidates: 1 or more.")
+        if not isinstance(n, int) or not 1 <= n <= MOST_CANDIDATES:
+            raise UsageError(f"n is {n!r}. Pass the number of candidates, from 1 to {MOST_CANDIDATES:,}.")
         if not callable(policy):
             raise UsageError(f"The policy must be a callable, not {type(policy).__name__}. Load it with agents.load.")
         self.policy, self.reward_model, self.n = policy, scorer_of(reward_model), n

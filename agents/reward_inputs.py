@@ -6,10 +6,10 @@ get the scores that they would get alone: 16 candidates cost one context, and al
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
+from social_envs.agents.token_tree import TokenTree, common_start
 from social_envs.core.policy import Observation
 from social_envs.core.speech import visible_text
 from social_envs.core.view import OWN_SILENCE
@@ -32,7 +32,6 @@ class Formatter:
         """The brief and the utterance, and between them the latest messages that fit."""
         messages = observation["messages"]
         system = "\n".join(message["content"] for message in messages if message["role"] == "system")
-        history = [self._segment(_SPEAKERS[m["role"]] + m["content"]) for m in messages if m["role"] != "system"]
         said = self._segment(_SPEAKERS["assistant"] + (visible_text(utterance) or OWN_SILENCE))
 
         brief = _shortened(self._opening + self._segment(system), self.max_tokens * 3 // 4)
@@ -41,43 +40,32 @@ class Formatter:
         short, long = self.max_tokens // 8, min(self.max_tokens // 4, room * 3 // 4)
         said = _shortened(said, long)
         room -= short if len(said) <= short else long
-        kept = [_shortened(message, room) for message in history[-1:]]
-        for message in reversed(history[:-1]):
-            if sum(map(len, kept)) + len(message) > room:
+        kept: list[Segment] = []
+        for message in (message for message in reversed(messages) if message["role"] != "system"):
+            segment = self._segment(_SPEAKERS[message["role"]] + message["content"])
+            if kept and len(segment) > room:
                 break
-            kept.insert(0, message)
-        return (brief, *kept, said)
+            kept.append(_shortened(segment, room))
+            room -= len(kept[-1])
+        return (brief, *reversed(kept), said)
 
     def _tokenize(self, text: str) -> Segment:
         encoded = self.tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)
         return (*encoded["input_ids"], *self._closing)
 
 
-class Node(NamedTuple):
-    """A segment's place in a line."""
-
-    tokens: slice
-    parent: "Node | None"
-
-
-@dataclass
-class Line:
+class Line(TokenTree):
     """What one pass of the model reads."""
 
-    ids: list[int] = field(default_factory=list)
-    positions: list[int] = field(default_factory=list)  # of each token, on its own path
-    nodes: dict[Path, Node] = field(default_factory=dict)  # by the path that ends there; parents come first
-    utterances: dict[int, slice] = field(default_factory=dict)  # by the number of their input
+    def __init__(self) -> None:
+        super().__init__()
+        self.latest: Path = ()
+        self.utterances: dict[int, slice] = {}  # the places of their tokens, by the number of their input
 
     def add(self, number: int, path: Path) -> None:
-        parent, position = None, 0
-        for depth, segment in enumerate(path, start=1):
-            if path[:depth] not in self.nodes:
-                self.nodes[path[:depth]] = Node(slice(len(self.ids), len(self.ids) + len(segment)), parent)
-                self.ids += segment
-                self.positions += range(position, position + len(segment))
-            parent, position = self.nodes[path[:depth]], position + len(segment)
-        self.utterances[number] = self.nodes[path].tokens
+        kept = common_start(path, self.latest)
+        self.grow(sum(map(len, path[:kept])), path[kept:])
+        self.latest, self.utterances[number] = path, slice(self.path[-len(path[-1])], self.path[-1] + 1)
 
 
 def lines_of(paths: Sequence[Path], packed: bool) -> list[Line]:
@@ -85,8 +73,8 @@ def lines_of(paths: Sequence[Path], packed: bool) -> list[Line]:
     lines: list[Line] = []
     limit = 0
     for number, path in sorted(enumerate(paths), key=lambda numbered: numbered[1]):
-        nodes = lines[-1].nodes if lines else {}
-        if not (path[:1] in nodes and len(lines[-1].ids) < limit if packed else path == next(reversed(nodes), None)):
+        latest = lines[-1].latest if lines else ()
+        if not (path[:1] == latest[:1] and len(lines[-1]) < limit if packed else path == latest):
             lines.append(Line())
             limit = sum(map(len, path)) + LINE_TOKENS
         lines[-1].add(number, path)

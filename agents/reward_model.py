@@ -9,14 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import BaseModel, Field, ValidationError
-
 from social_envs.agents.fingerprints import digest, of_files
+from social_envs.agents.reward_folder import INFO, Info, read_info
 from social_envs.core.errors import JudgeError, UsageError, needs_extra
 from social_envs.core.policy import Observation
+from social_envs.core.registry import game_class
 from social_envs.core.speech import SPEECH_LIMIT, make_turn
 from social_envs.credit.attribution import aggregate, check_weights
-from social_envs.sotopia.actions import read_action
 
 if TYPE_CHECKING:
     from social_envs.agents.reward_network import RewardNetwork
@@ -24,32 +23,14 @@ if TYPE_CHECKING:
 Scorer = Callable[[Observation, str], float | Awaitable[float]]  # whatever serves as a reward model
 Pair = tuple[Observation, str]
 
-FORMAT = 1
-INFO = "reward_model.json"
-
-
-class _Inputs(BaseModel):
-    max_tokens: int = Field(gt=0)
-    causal: bool
-    packed: bool
-
-
-class _Info(BaseModel):
-    """The part of reward_model.json that is needed to use the model."""
-
-    dimensions: list[str]
-    weights: dict[str, float]
-    inputs: _Inputs
-    trained_on: list[str]
-
 
 class RewardModel:
     """Scores an utterance in 0...1, given what its speaker had seen."""
 
-    def __init__(self, path: Path, info: _Info, network: "RewardNetwork", weights: Mapping[str, float]):
+    def __init__(self, path: Path, info: Info, network: "RewardNetwork", weights: Mapping[str, float]):
         self.path, self.network, self.weights = path, network, dict(weights)
         self.dimensions, self.trained_on = info.dimensions, info.trained_on
-        self._files = of_files(str(path))
+        self._files = of_files(str(path / INFO))  # which has the digests of the others
         self._lock = threading.Lock()  # a tokenizer serves one thread at a time
 
     @classmethod
@@ -58,13 +39,13 @@ class RewardModel:
     ) -> Self:
         """`weights` by dimension replace those of the rubric."""
         folder = Path(path).expanduser()
-        info = _read_info(folder)
+        info = Info.model_validate(read_info(folder))
         weights = info.weights if weights is None else weights
         check_weights(weights, info.dimensions)
         with needs_extra("local", "A reward model"):
             from social_envs.agents.reward_network import load_network
 
-        return cls(folder, info, load_network(folder, device, len(info.dimensions), **dict(info.inputs)), weights)
+        return cls(folder, info, load_network(folder, device, len(info.dimensions), **info.reading), weights)
 
     def __call__(self, observation: Observation, utterance: str) -> float:
         return self.scores([(observation, utterance)])[0]
@@ -93,11 +74,11 @@ def scorer_of(reward_model: Scorer | str | os.PathLike[str]) -> Scorer:
 
 def as_heard(observation: Observation, reply: str) -> str:
     """A raw reply in the form that labels are given to. Empty if it is a pass, cut off or unreadable."""
-    turn = make_turn("", reply, SPEECH_LIMIT)
-    with suppress(ValueError, LookupError, TypeError):  # a user's game may have any facts
-        if json.loads(observation["facts"])["game"] == "sotopia":
-            return read_action(turn).text
-    return turn.text
+    try:
+        name = json.loads(observation["facts"])["game"]
+    except (ValueError, LookupError, TypeError):  # a user's game may have any facts
+        name = ""
+    return game_class(name).plain_form(make_turn("", reply, SPEECH_LIMIT)).text
 
 
 def checked_score(score: Any) -> float:
@@ -105,16 +86,3 @@ def checked_score(score: Any) -> float:
         if math.isfinite(score):
             return float(score)
     raise JudgeError(f"The reward model gave {score!r:.60}, which isn't one finite number.")
-
-
-def _read_info(folder: Path) -> _Info:
-    try:
-        info = json.loads((folder / INFO).read_bytes())
-        if info["format"] > FORMAT:
-            raise UsageError(f"{folder} was written by a later version of social-envs. Upgrade to open it.")
-        return _Info.model_validate(info)
-    except OSError as error:
-        way_out = "Name a folder that `train reward-model` made."
-        raise UsageError(f"{folder} is no reward model ({INFO}: {error.strerror}). {way_out}") from None
-    except (json.JSONDecodeError, UnicodeDecodeError, ValidationError, KeyError, TypeError):
-        raise UsageError(f"{folder / INFO} is damaged. Restore it, or train the model again.") from None

@@ -1,25 +1,26 @@
 """A transformers encoder or causal LM, with one small head for each dimension."""
 
+import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from social_envs.agents.engine.devices import pick_device, pick_dtype
-from social_envs.agents.engine.loading import NO_HUB_CODE, load_lora, lora_config
+from social_envs.agents.engine.loading import NO_HUB_CODE, load_lora, loading, lora_config
 from social_envs.agents.reward_inputs import Formatter, Line, lines_of
 from social_envs.agents.reward_inputs import Path as TokenPath
+from social_envs.agents.token_tree import padded, tree_inputs
 from social_envs.core.errors import UsageError
 
 HEAD_WIDTH = 256
 GPU_PASS_TOKENS = 8192  # on a CPU, a pass takes one line, since padding would cost more than batching gains
 _HEADS = "heads.safetensors"
+_WAY_OUT = "Name a model on the Hub, or a whole folder."
 
 
 class RewardNetwork(nn.Module):
@@ -31,6 +32,11 @@ class RewardNetwork(nn.Module):
             nn.Sequential(nn.Linear(width, HEAD_WIDTH), nn.ReLU(), nn.Linear(HEAD_WIDTH, 1)) for _ in range(dimensions)
         ).to(backbone.device)
 
+    @property
+    def reading(self) -> dict[str, Any]:
+        """What `load_network` has to be told."""
+        return {"max_tokens": self.formatter.max_tokens, "causal": self.causal, "packed": self.packed}
+
     def forward(self, lines: Sequence[Line]) -> Tensor:
         """[utterances of these lines, dimensions], each in 0...1."""
         states = self.states(lines)
@@ -41,23 +47,18 @@ class RewardNetwork(nn.Module):
 
     def states(self, lines: Sequence[Line]) -> Tensor:
         """[lines, tokens, width]"""
-        size, backbone = max(len(line.ids) for line in lines), self.backbone
-
-        def padded(rows: Iterator[list[int]]) -> Tensor:
-            return torch.tensor([row + [0] * (size - len(row)) for row in rows], device=backbone.device)
-
-        inputs = {"input_ids": padded(line.ids for line in lines)}
+        backbone, device = self.backbone, self.backbone.device
         if self.packed:
-            visible = torch.stack([self._visible(line, size) for line in lines])[:, None].to(backbone.device)
-            inputs["attention_mask"] = torch.where(visible, 0, torch.finfo(backbone.dtype).min).to(backbone.dtype)
-            inputs["position_ids"] = padded(line.positions for line in lines) + first_position(backbone)
+            inputs = tree_inputs(lines, device, backbone.dtype, self.causal)
+            inputs["position_ids"] += first_position(backbone)
         else:
-            inputs["attention_mask"] = padded([1] * len(line.ids) for line in lines)
+            ids, real = [line.ids for line in lines], [[1] * len(line) for line in lines]
+            inputs = {"input_ids": padded(ids, device), "attention_mask": padded(real, device)}
         states: Tensor = backbone(**inputs).last_hidden_state
         return states
 
     def passes(self, lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
-        longest = max((len(line.ids) for line in lines), default=1)
+        longest = max(map(len, lines), default=1)
         count = 1 if self.backbone.device.type == "cpu" else max(1, GPU_PASS_TOKENS // longest)
         return (lines[start : start + count] for start in range(0, len(lines), count))
 
@@ -74,15 +75,6 @@ class RewardNetwork(nn.Module):
         self.formatter.tokenizer.save_pretrained(folder)
         save_file(self.heads.state_dict(), folder / _HEADS)
 
-    def _visible(self, line: Line, size: int) -> Tensor:
-        """[tokens, tokens]: what each token may attend to."""
-        visible = torch.eye(size, dtype=torch.bool)  # padding needs something to attend to
-        for tokens, parent in line.nodes.values():
-            if parent:
-                visible[tokens] = visible[parent.tokens.start]
-            visible[tokens, tokens] = True
-        return visible.tril() if self.causal else visible
-
 
 def numbers_in(lines: Sequence[Line]) -> list[int]:
     """Which input each row of the network's output belongs to."""
@@ -96,10 +88,10 @@ def first_position(backbone: Any) -> int:
 
 def load_backbone(name: str, device: torch.device, dtype: torch.dtype) -> tuple[Any, Any]:
     """The model without its own head, and its tokenizer."""
-    with _loading(name):
+    with loading(name, _WAY_OUT):
         lora = lora_config(name)
         base = lora.base_model_name_or_path if lora else name
-        backbone = AutoModel.from_pretrained(base, dtype=dtype, device_map=device, **NO_HUB_CODE)
+        backbone = _without_head(base, device, dtype)
         if backbone.config.is_encoder_decoder:
             raise UsageError(f"{name} is an encoder-decoder. Name an encoder or a causal language model.")
         backbone.config.use_cache = False
@@ -113,17 +105,20 @@ def load_network(
     where = pick_device(device)
     backbone, tokenizer = load_backbone(str(folder), where, pick_dtype(where))
     network = RewardNetwork(backbone, Formatter(tokenizer, max_tokens), dimensions, causal, packed)
-    with _loading(str(folder)):
+    with loading(str(folder), _WAY_OUT):
         network.heads.load_state_dict(load_file(folder / _HEADS))
     return network.eval()
 
 
-@contextmanager
-def _loading(name: str) -> Iterator[None]:
+def _without_head(name: str, device: torch.device, dtype: torch.dtype) -> Any:
+    """transformers would report the head that is left out on purpose as if it were a fault."""
+
+    def is_news(record: logging.LogRecord) -> bool:
+        text = record.getMessage()
+        return "LOAD REPORT" not in text or "MISSING" in text or "MISMATCH" in text
+
+    (logger := logging.getLogger("transformers.modeling_utils")).addFilter(is_news)
     try:
-        yield
-    except UsageError:
-        raise
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise UsageError(f"Can't load {name} ({cause}). Name a model on the Hub, or a whole folder.") from error
+        return AutoModel.from_pretrained(name, dtype=dtype, device_map=device, **NO_HUB_CODE)
+    finally:
+        logger.removeFilter(is_news)

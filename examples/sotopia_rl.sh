@@ -45,7 +45,8 @@ echo "== 2. A label for each utterance"
 allowing_gaps social-envs label "$out/self-play" --labeller "$LABELLER" "${labels[@]}" --out "$out/labels"
 
 echo "== 3. A reward model"
-[ -d "$out/reward" ] || social-envs train reward-model "$out/labels" --model "$ENCODER" "${reward[@]}" --out "$out/reward"
+[ -f "$out/reward/reward_model.json" ] || # kept even if step 2 has just found more labels
+    social-envs train reward-model "$out/labels" --model "$ENCODER" "${reward[@]}" --out "$out/reward"
 
 echo "== 4. Behaviour cloning, then GRPO on the reward model"
 social-envs train sotopia-rl sotopia/all --model "$POLICY" --episodes "$out/self-play" --reward-model "$out/reward" \

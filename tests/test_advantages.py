@@ -87,6 +87,13 @@ def test_equal_rewards_give_exactly_zero(method, size, reward):
     assert credits(method, *[dialogue(reward, "ab")] * size) == [[0, 0]] * size
 
 
+@pytest.mark.parametrize("method", GROUP_METHODS)
+def test_among_equal_rewards_only_a_step_level_method_favours_anything_and_that_is_the_shorter_way(method):
+    first = 0.70711 if method in ("gigpo", "graphgpo") else 0  # two steps with one prompt, standardised
+    assert credits(method, dialogue(1.0, "ab"), dialogue(1.0, "acd")) == about([first, 0], [-first, 0, 0])
+    assert credits(method, dialogue(0.0, "ab"), dialogue(0.0, "acd")) == [[0, 0], [0, 0, 0]]
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_a_dialogue_that_ended_before_the_learner_spoke_gets_no_credit(method):
     spoken, unspoken = credits(method, dialogue(1.0, "ab", potentials=[0.25]), dialogue(0.0, ""))

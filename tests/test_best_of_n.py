@@ -2,11 +2,14 @@ import asyncio
 import threading
 
 import pytest
+from manual import unregistering
+from run_helpers import lines
 
 import social_envs
 from social_envs import JudgeError, PolicyError, Reply, UsageError
 from social_envs.agents.best_of_n import BestOfN
 from social_envs.agents.fingerprints import fingerprint
+from social_envs.core.game import Game
 from social_envs.core.registry import make_game
 from social_envs.core.view import observe
 
@@ -36,7 +39,8 @@ def test_one_candidate_is_the_plain_policy(tmp_path):
     players = {"plain": "random", "best": BestOfN(social_envs.agents.load("random"), length, 1)}
     for name, player in players.items():
         social_envs.evaluate("hico/all", player, limit=3, concurrency=1, out=tmp_path / name)
-    assert (tmp_path / "plain/episodes.jsonl").read_bytes() == (tmp_path / "best/episodes.jsonl").read_bytes()
+    plain, best = ([episode | {"run": None} for episode in lines(tmp_path / name)] for name in players)
+    assert plain == best
 
 
 def test_candidates_are_sampled_at_once_with_seeds_of_their_own():
@@ -69,6 +73,16 @@ def test_sotopia_actions_are_scored_as_the_partner_would_hear_them():
     assert scored == ["Good evening.", "Hi."]
 
 
+def test_a_game_of_ones_own_says_how_its_candidates_are_heard():
+    class Shouting(Game):
+        plain_form = staticmethod(lambda turn: turn._replace(text=turn.text.upper()))
+
+    best = BestOfN(saying("quiet", "loud"), lambda _, said: said == "LOUD", 2)
+    with unregistering():
+        social_envs.register("shouting/all", Shouting)
+        assert best(OPENING | {"facts": '{"game": "shouting"}'}) == "loud"
+
+
 def test_a_callable_that_hangs_or_raises_is_a_failure_of_that_turn_alone():
     release = threading.Event()
     with pytest.raises(PolicyError, match="No reply within"):
@@ -98,7 +112,12 @@ def test_it_names_its_policy_and_another_reward_model_has_another_fingerprint():
 
 @pytest.mark.parametrize(
     ("spec", "way_out"),
-    [("best-of-8:random", "POLICY_SPEC"), ("best-of-0:x:random", "1 or more"), ("best-of-2:x:random", "reward-model")],
+    [
+        ("best-of-8:random", "POLICY_SPEC"),
+        ("best-of-0:x:random", "from 1"),
+        ("best-of-999999999:x:random", "to 4,096"),
+        ("best-of-2:x:random", "reward-model"),
+    ],
 )
 def test_a_wrong_spec_names_the_way_out(spec, way_out):
     with pytest.raises(UsageError, match=way_out):

@@ -1,6 +1,7 @@
 """The losses against values worked by hand, and the tokens, contexts and weights that they reach."""
 
 from math import log
+from random import Random
 from statistics import fmean
 from types import SimpleNamespace
 
@@ -10,7 +11,7 @@ import tiny_models as tiny
 import torch
 from training_helpers import Step, model_folder
 
-from social_envs.training import Dialogue, losses
+from social_envs.training import Dialogue, losses, packing
 from social_envs.training.experience import Experience, add_advantages
 from social_envs.training.methods import METHODS
 
@@ -83,6 +84,26 @@ def test_the_ratio_is_one_and_the_probabilities_are_those_sampled_from(kind, tem
     old = np.concatenate([own.tokens["old_logp"] for own in step.batch])
     assert old == pytest.approx([choice.logprob for choice in choices], abs=5e-4)
     assert step.updater.backward(step.batch[::-2])["ratio_change"] < 1e-5
+
+
+@pytest.mark.parametrize("limit", [1, 350])
+def test_a_talk_too_long_for_one_mask_is_split_and_read_alike(monkeypatch, limit):
+    step = Step(model=model_folder("llama", REWRITING), max_turns=8, pass_tokens=1).move().play()
+    monkeypatch.setattr(packing, "TREE_TOKENS", limit)
+    rows = packing.as_rows(step.outputs, budget=1, trees=True)
+    assert len(rows) > len(step.outputs) and all(len(row) <= limit for row in rows if row.has_branches)
+    split = torch.cat([reading.logp for reading in step.learner.read(step.outputs)]).tolist()
+    assert split == pytest.approx(np.concatenate([own.tokens["old_logp"] for own in step.batch]), abs=1e-4)
+
+
+def test_a_spike_of_the_divergence_moves_no_weight_further_than_the_learning_rate():
+    step = Step(minibatch=4).move().play()
+    step.batch[0].tokens["reference_logp"][0] = step.batch[0].tokens["old_logp"][0] + 19.9
+    before = {name: weight.clone() for name, weight in step.learner.weights.items()}
+    assert step.updater.update(step.batch, 0.5, Random(0))["kl"] > 1e5
+    assert all((step.learner.weights[name] - weight).abs().max() <= 0.01001 for name, weight in before.items())
+    # Nor does it stay in Adam's moments, where it would stall all later steps.
+    assert sum(moments["exp_avg_sq"].sum() for moments in step.updater.optimiser.state.values()) <= 0.00201
 
 
 def test_the_reference_is_under_the_grammar_too():

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import pytest
@@ -115,7 +116,7 @@ def test_weights_are_chosen_at_inference(trained, labels):
 def test_any_model_trains_reloads_and_scores_alike_alone_and_together(few, tmp_path, kind, lora, causal, packed):
     base = backbone(kind, tmp_path)
     info = train_reward_model(few.path, tmp_path / "out", base, epochs=1, lora=lora, max_tokens=128, learning_rate=0.01)
-    assert info["inputs"] == {"max_tokens": 128, "causal": causal, "packed": packed}
+    assert info["reading"] == {"max_tokens": 128, "causal": causal, "packed": packed}
     model = RewardModel.load(tmp_path / "out")
     unseen = [row for row in few.rows() if f"hico/{row.scenario}" not in model.trained_on]
     values = model.by_dimension([(row.observation, row.utterance) for row in unseen])
@@ -203,23 +204,77 @@ def test_test_scenarios_are_trained_on_only_when_asked_and_dev_ones_are_held_out
     assert set(asked["trained_on"]) - set(usual["trained_on"]) == {f"hico/{LabelSet(test).rows()[0].scenario}"}
 
 
-def test_the_output_is_whole_or_absent_and_one_seed_repeats(few, tmp_path):
+@pytest.mark.parametrize(("kind", "lora"), [("distilbert", None), ("gpt2", 2)])
+@pytest.mark.filterwarnings("error:fan_in_fan_out")
+def test_an_interrupted_training_resumes_to_the_same_model(few, tmp_path, monkeypatch, kind, lora):
     def interrupt(done, planned):
-        raise KeyboardInterrupt
+        if done > planned / 2:
+            raise KeyboardInterrupt
 
-    base, options = backbone("distilbert", tmp_path), {"epochs": 1, "max_tokens": 64}
+    monkeypatch.setattr("social_envs.training.checkpoint.SAVING_SHARE", float("inf"))
+    base, out, steps = backbone(kind, tmp_path), tmp_path / "out", []
+    options = {"epochs": 3, "batch_size": 1, "max_tokens": 64, "lora": lora}
     with pytest.raises(KeyboardInterrupt):
-        train_reward_model(few.path, tmp_path / "out", base, progress=interrupt, **options)
-    assert list(tmp_path.iterdir()) == [base]
-    first, second = (train_reward_model(few.path, tmp_path / name, base, **options) for name in ("out", "again"))
-    assert first == second
-    with pytest.raises(UsageError, match="exists already"):
-        train_reward_model(few.path, tmp_path / "out", base)
-    with pytest.raises(UsageError, match="Can't write"):
-        train_reward_model(few.path, base / "config.json/out", base)
+        train_reward_model(few.path, out, base, progress=interrupt, **options)
+    with pytest.raises(UsageError, match="has finished"):
+        RewardModel.load(out)
+    with pytest.raises(UsageError, match="seed: 0 vs 1"):
+        train_reward_model(few.path, out, base, seed=1, **options)
+    resumed = train_reward_model(few.path, out, base, progress=lambda *step: steps.append(step), **options)
+    assert steps[0][0] == steps[0][1] // 2 + 2 and not (out / "checkpoint.pt").exists()
+    assert resumed == train_reward_model(few.path, tmp_path / "unbroken", base, **options)  # weights' digests and all
 
 
-def test_wrong_use_names_the_way_out(few, trained, tmp_path):
+def test_a_finished_model_is_left_alone_and_so_is_any_other_folder(few, tmp_path):
+    base, options = backbone("distilbert", tmp_path), {"epochs": 1, "max_tokens": 64}
+    info = train_reward_model(few.path, tmp_path / "out", base, **options)
+    before = {file: file.stat().st_mtime_ns for file in tmp_path.glob("*/[!.]*")}
+    moved = shutil.copytree(few.path, tmp_path / "moved")
+    assert train_reward_model(moved, tmp_path / "out", os.path.relpath(base), **options) == info
+    other = edited(few, tmp_path / "other", lambda n, labels: dict.fromkeys(labels, n % 2))
+    for labels, out, message in [
+        (other, tmp_path / "out", "content of labels"),
+        (few.path, base, "no reward model's"),
+        (few.path, base / "config.json/out", "Can't write"),
+    ]:
+        with pytest.raises(UsageError, match=message):
+            train_reward_model(labels, out, base, **options)
+    assert {file: file.stat().st_mtime_ns for file in before} == before
+
+
+def test_any_damage_to_the_folder_is_named_but_the_weights_may_be_edited(trained, tmp_path):
+    folder = shutil.copytree(trained[0], tmp_path / "copy")
+    for file in folder.glob("[!.]*"):
+        whole = file.read_bytes()
+        for damaged in (b"", b"null", whole[: len(whole) // 2], whole.replace(b"e", b"o")):
+            file.write_bytes(damaged)
+            with pytest.raises(UsageError, match=f"{file.name} is damaged"):
+                RewardModel.load(folder)
+        file.unlink()
+        with pytest.raises(UsageError, match=file.name):
+            RewardModel.load(folder)
+        file.write_bytes(whole)
+    for key in trained[1]:
+        (folder / "reward_model.json").write_text(json.dumps(trained[1] | {key: None}))
+        with pytest.raises(UsageError, match="is damaged"):
+            RewardModel.load(folder)
+    (folder / "reward_model.json").write_text(json.dumps(trained[1] | {"weights": {"knowledge": 2}}, sort_keys=True))
+    assert RewardModel.load(folder).weights == {"knowledge": 2}
+
+
+def test_an_adapters_base_may_move_but_its_other_settings_may_not_change(few, tmp_path):
+    train_reward_model(few.path, out := tmp_path / "out", backbone("llama", tmp_path), epochs=1, max_tokens=64, lora=2)
+    pair, config = pairs_of(few)[0], json.loads((out / "adapter_config.json").read_bytes())
+    score = RewardModel.load(out)(*pair)
+    config["base_model_name_or_path"] = str((tmp_path / "llama").rename(tmp_path / "moved"))
+    (out / "adapter_config.json").write_text(json.dumps(config))
+    assert RewardModel.load(out)(*pair) == score
+    (out / "adapter_config.json").write_text(json.dumps(config | {"lora_alpha": 1}))
+    with pytest.raises(UsageError, match=r"adapter_config\.json is damaged"):
+        RewardModel.load(out)
+
+
+def test_wrong_use_names_the_way_out(few, tmp_path):
     base = backbone("distilbert", tmp_path)
     verified = label(few.path.parents[1], rubric="verified")["folder"]
     undecayed = label(few.path.parents[1], rubric="verified", decay=1, out=tmp_path / "undecayed")["folder"]
@@ -235,13 +290,6 @@ def test_wrong_use_names_the_way_out(few, trained, tmp_path):
     ]:
         with pytest.raises(UsageError, match=way_out):
             train_reward_model(labels, tmp_path / "out", **{"model": base} | options)
-    (shutil.copytree(trained[0], tmp_path / "damaged") / "heads.safetensors").write_text("x")
-    with pytest.raises(UsageError, match="Can't load"):
-        RewardModel.load(tmp_path / "damaged")
-    for key in ("dimensions", "weights", "inputs"):
-        (tmp_path / "damaged/reward_model.json").write_text(json.dumps(trained[1] | {key: None}))
-        with pytest.raises(UsageError, match="is damaged"):
-            RewardModel.load(tmp_path / "damaged")
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """Short runs of every method, partner, judge and game."""
 
+import itertools
 import json
 
 import mock_server
@@ -13,6 +14,7 @@ import social_envs
 from social_envs import PolicyError, UsageError
 from social_envs.credit import ABLATIONS
 from social_envs.hico.game import HicoGame
+from social_envs.training.lineup import Lineup
 
 JUDGING = "violations"  # in a judge's requests only
 
@@ -95,12 +97,32 @@ def test_each_ablation_trains_and_its_credits_add_up_to_the_reward(tmp_path, gra
     assert has_learnt(tmp_path)
 
 
+def test_a_model_as_the_gate_decides_when_it_opens_and_its_failure_leaves_the_dialogue_unscored(tmp_path, server):
+    def gates(answer):
+        server.behave(then=mock_server.completion(answer))
+        options = {"gate": server.spec, "attempts": 1, "dialogues": 8, "batch": 8, "group": 2, "max_turns": 3}
+        result = train("pacpo", out := tmp_path / str(len(answer)), partner=lambda _: "Hello.", **options)
+        return result["unscored"], [talk["outputs"][0]["gate"] for talk in rows(out, "last_batch.jsonl")]
+
+    # Whoever holds the condition knows it, and needs no gate. So that is asked for the seekers alone.
+    _, shut = gates('{"turn": null}')
+    assert 0 < (seekers := shut.count(False)) < 8
+    assert gates("No idea.") == (seekers, [True] * (8 - seekers))
+
+    def told(observation):
+        return json.dumps({"turn": next(asked) % 2})  # a turn that isn't the partner's is asked again
+
+    asked = itertools.count()
+    train("pacpo", tmp_path / "open", gate=told, dialogues=8, batch=8, group=2, max_turns=3)
+    assert rows(tmp_path / "open")[1]["gate_open"] == 1
+
+
 def test_a_group_of_grpo_shares_its_task():
     episodes = [dialogue.episode for dialogue in Step("grpo", resample=True).play().group]
     assert len({json.dumps([episode["task"], episode["role"]]) for episode in episodes}) == 1
 
 
-@pytest.mark.parametrize("method", ["ppo", "grpo", "graphgpo"])
+@pytest.mark.parametrize("method", ["ppo", "grpo", "gigpo", "graphgpo"])
 def test_equal_rewards_change_nothing_and_are_counted(tmp_path, monkeypatch, method):
     monkeypatch.setattr(HicoGame, "rewards", lambda *_: {"player_0": 0.0, "player_1": 0.0})
     assert train(method, tmp_path, kl=0)["flat_groups"] == 2
@@ -150,6 +172,12 @@ def test_dialogues_that_the_judge_fails_on_are_out_of_the_baseline_and_counted(t
     assert {moments["step"].item() for moments in state(tmp_path)["adam"].values()} == {2}  # the first batch's
 
 
+def test_a_group_with_one_scored_dialogue_has_no_advantage_and_is_counted(tmp_path, server, graded):
+    server.behave(then=mock_server.error(500), when=JUDGING, after=1)
+    result = train("gigpo", tmp_path, judge=server.spec, attempts=1, dialogues=4, kl=0)
+    assert (result["scored"], result["flat_groups"], rows(tmp_path)[1]["loss"]) == (1, 1, 0)
+
+
 def test_a_run_stops_while_its_judge_is_down_and_resumes_as_if_it_had_not_been(tmp_path, server, graded):
     options = {"judge": server.spec, "attempts": 1, "dialogues": 16}
     train("ppo", tmp_path / "unbroken", **options)
@@ -159,6 +187,29 @@ def test_a_run_stops_while_its_judge_is_down_and_resumes_as_if_it_had_not_been(t
     server.behave()
     assert train("ppo", tmp_path / "broken", **options)["unscored"] == 0
     assert_same(tmp_path / "unbroken", tmp_path / "broken")
+
+
+def test_replies_are_read_as_in_the_environment_and_the_partners_thoughts_stay_out_of_the_context():
+    def partner(observation):
+        two = '{"kind": "decline"} or {"kind": "agreement", "terms": {"quantity": 5}}'
+        return "<think>My secret.</think>Hello." if observation["phase"] == "talk" else two
+
+    step, env = Step(max_tokens=2), social_envs.make(ENV, max_turns=4)
+    step.source = Lineup(step.settings, {"partner": partner}).source(step.learner)
+    for dialogue in step.play().group:
+        episode, outputs = dialogue.episode, iter(dialogue.outputs)
+        env.reset(options={"scenario": episode["scenario"], "world": episode["world"]})
+        while not env.terminations[agent := env.agent_selection]:
+            env.step(next(outputs) if agent == f"player_{episode['role']}" else partner(env.observe(agent)))
+        assert env.infos[agent]["outcome"] == episode["outcome"]
+        context = step.learner.base.tokenizer.decode(dialogue.outputs[-1].prompt_ids)
+        assert "Hello." in context and "secret" not in context
+    assert any(output.finish_reason == "length" for outputs in step.outputs for output in outputs)
+
+
+def test_talks_that_outgrow_the_context_are_unscored_and_the_way_out_is_named(tmp_path):
+    with pytest.raises(PolicyError, match="Lower max_turns"):
+        train("ppo", tmp_path, partner=lambda _: "¿" * 4000, max_turns=3)
 
 
 def test_a_users_credit_function_is_named_by_a_spec(tmp_path):
@@ -193,6 +244,7 @@ def test_sft_refuses_a_run_that_it_should_not_imitate(tmp_path, run, message):
 def test_a_teacher_who_never_succeeds_is_an_error(tmp_path):
     with pytest.raises(UsageError, match="anything to train on"):
         train("sft", tmp_path, teacher="silent")
+    assert train("sft", tmp_path, max_turns=20)["scored"] == 8  # the folder had nothing to lose
 
 
 def test_a_reward_model_pays_for_each_message_in_ppo(tmp_path, reward_model):

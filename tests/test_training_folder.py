@@ -1,6 +1,9 @@
 """Stopping, resuming, training further, and several processes."""
 
+import json
+import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -34,7 +37,7 @@ def untimed(folder):
 def stopping_at(dialogues):
     def progress(done, total):
         if done >= dialogues:
-            raise KeyboardInterrupt
+            raise KeyboardInterrupt(done)
 
     return progress
 
@@ -58,12 +61,25 @@ def test_a_killed_process_resumes_to_the_same_state(tmp_path, finished, caplog):
     assert untimed(tmp_path) == untimed(finished)
 
 
+def test_ctrl_c_says_that_the_run_resumes_also_where_the_system_encoding_is_ascii(tmp_path):
+    config, out = tmp_path / "run.toml", tmp_path / "out"
+    config.write_text('[partner_options.extra]\nuser = "Zoë 你好 🙂"', encoding="utf-8")
+    options = flags(dialogues=10**6, config=config)
+    process = start("train", "ppo", ENV, "--out", out, *options, LC_ALL="C", PYTHONUTF8="0")
+    wait_until(lambda: process.poll() is not None or (out / "checkpoint.pt").exists())
+    process.send_signal(signal.SIGINT)
+    status, printed = finish(process)
+    assert status == 130 and "same command resumes" in printed and "Traceback" not in printed, printed
+    with pytest.raises(KeyboardInterrupt, match=r"^[1-9]"):
+        train("ppo", out, dialogues=10**6, config=config, progress=stopping_at(0))
+
+
 def test_a_finished_run_is_left_alone_and_other_settings_are_refused(finished):
     before = {file: file.read_bytes() for file in finished.iterdir()}
     assert train("pacpo", finished, **LONGER, pass_tokens=7)["dialogues"] == 32
     with pytest.raises(UsageError, match=r"lr: 0\.01 vs 0\.02"):
         train("pacpo", finished, **LONGER, lr=0.02)
-    with pytest.raises(UsageError, match="the model's content"):
+    with pytest.raises(UsageError, match="the content of model"):
         train("pacpo", finished, **LONGER, model=model_folder("gpt2"))
     with pytest.raises(UsageError, match="no training run's"):
         train("pacpo", model_folder())
@@ -77,16 +93,64 @@ def test_a_partner_function_with_another_player_in_it_is_refused(tmp_path):
 
     assert fingerprint(partner("blind")) == fingerprint(partner("blind"))
     train("ppo", tmp_path, partner=partner("blind"), dialogues=4)
-    with pytest.raises(UsageError, match="the partner's content"):
+    with pytest.raises(UsageError, match="the content of partner"):
         train("ppo", tmp_path, partner=partner("parrot"), dialogues=4)
 
 
-def test_a_damaged_checkpoint_is_named(tmp_path):
+def test_another_path_to_the_same_model_resumes_and_another_model_at_that_path_does_not(tmp_path):
+    model, out = shutil.copytree(model_folder(), tmp_path / "model"), tmp_path / "out"
+    with pytest.raises(KeyboardInterrupt):
+        train("ppo", out, model=model, partner=f"hf:{model}", progress=stopping_at(4), max_turns=0)
+    relative = {"model": os.path.relpath(model), "partner": f"hf:{os.path.relpath(model)}", "max_turns": 0}
+    assert train("ppo", out, **relative)["dialogues"] == 8
+    assert json.loads((out / "adapter_config.json").read_bytes())["base_model_name_or_path"] == str(model.resolve())
+    (model / "chat_template.jinja").write_text(tiny.CHATML + " ")
+    with pytest.raises(UsageError, match="the content of model"):
+        train("ppo", out, **relative)
+
+
+def test_a_damaged_or_foreign_checkpoint_is_named(tmp_path, finished):
     with pytest.raises(KeyboardInterrupt):
         train("ppo", tmp_path, progress=stopping_at(4))
-    (tmp_path / "checkpoint.pt").write_bytes((tmp_path / "checkpoint.pt").read_bytes()[:999])
-    with pytest.raises(UsageError, match=r"checkpoint\.pt is damaged"):
-        train("ppo", tmp_path)
+    whole = (tmp_path / "checkpoint.pt").read_bytes()
+    weight = next(iter(state(tmp_path)["weights"].values())).numpy().tobytes()
+    for damaged, message in [
+        (whole[:999], "is damaged"),
+        (whole.replace(weight, weight[::-1]), "is damaged"),
+        ((finished / "checkpoint.pt").read_bytes(), "is of a run with other settings"),
+    ]:
+        (tmp_path / "checkpoint.pt").write_bytes(damaged)
+        with pytest.raises(UsageError, match=rf"checkpoint\.pt {message}"):
+            train("ppo", tmp_path)
+
+
+@pytest.mark.parametrize("key", ["format", "settings", "inputs", "result"])
+def test_an_edited_training_json_is_refused_and_the_model_kept(tmp_path, finished, key):
+    folder = shutil.copytree(finished, tmp_path / "copy")
+    for value in (None, [], {}, "x", {"method": 3}):
+        (folder / "training.json").write_text(json.dumps(info(finished) | {key: value}))
+        with pytest.raises(UsageError, match=r"training\.json"):
+            train("pacpo", folder, **LONGER)
+    assert_same(folder, finished)
+
+
+def test_a_full_disk_or_gpu_names_the_way_out_and_the_run_resumes(tmp_path, monkeypatch):
+    def failing(error):
+        def fail(*_, **__):
+            raise error
+
+        return fail
+
+    with pytest.raises(KeyboardInterrupt):
+        train("ppo", tmp_path, progress=stopping_at(4))
+    for target, error, way_out in [
+        ("torch.save", RuntimeError("file write failed"), "Make room"),
+        ("torch.Tensor.backward", torch.cuda.OutOfMemoryError(), "lower --pass-tokens"),
+    ]:
+        with monkeypatch.context() as patch, pytest.raises(UsageError, match=way_out):
+            patch.setattr(target, failing(error))
+            train("ppo", tmp_path)
+    assert train("ppo", tmp_path, recompute=True, pass_tokens=1)["scored"] == 8
 
 
 @pytest.mark.parametrize("rank", [2, 0])
@@ -135,6 +199,13 @@ def test_training_an_adapter_further_changes_it_alone_and_measures_divergence_fr
         train("ppo", tmp_path / "whole", model=finished, rank=0)
 
 
+def test_an_adapter_with_nothing_to_train_is_an_error(tmp_path, finished):
+    config = shutil.copytree(finished, tmp_path / "adapter") / "adapter_config.json"
+    config.write_text(json.dumps(json.loads(config.read_bytes()) | {"target_modules": ["no_such_layer"]}))
+    with pytest.raises(UsageError, match="no_such_layer"):
+        train("ppo", tmp_path / "out", model=config.parent)
+
+
 def test_the_saved_agent_is_the_one_that_was_trained(finished):
     learner = Step().learner
     learner.model.load_state_dict(state(finished)["weights"], strict=False)
@@ -142,7 +213,7 @@ def test_the_saved_agent_is_the_one_that_was_trained(finished):
 
 
 def test_a_tokenizer_with_several_templates_is_saved_again_and_again(tmp_path, monkeypatch):
-    monkeypatch.setattr("social_envs.training.trainer.SAVING_SHARE", float("inf"))
+    monkeypatch.setattr("social_envs.training.checkpoint.SAVING_SHARE", float("inf"))
     model = shutil.copytree(model_folder(), tmp_path / "model")
     tiny.tokenizer({"default": tiny.CHATML, "tool_use": tiny.CHATML}).save_pretrained(model)
     train("ppo", tmp_path / "out", model=model)

@@ -1,13 +1,18 @@
 """A preset, a config file and flags, each on top of the last. None of this needs torch."""
 
+import json
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from run_helpers import KEY
 
 from social_envs import UsageError
-from social_envs.training.settings import resolve
+from social_envs.training.methods import METHODS
+from social_envs.training.settings import Settings, resolve
 
 
 @pytest.fixture
@@ -66,6 +71,15 @@ def test_a_setting_that_does_nothing_is_said_to(resolved, caplog, method, name, 
         ({"toml": 'method = "grpo"'}, "argument of the command"),
         ({"toml": "lr = 1,5"}, "isn't TOML"),
         ({"toml": "lr = nan"}, "lr is nan"),
+        ({"toml": "warm_up = 1\n[sft]\nenv = 'casino/negotiation'"}, "argument of the command"),
+        ({"toml": "dev_every = true"}, "no switch"),
+        ({"toml": "max-turns = 4\nmax_turns = 6"}, "sets max_turns twice"),
+        ({"toml": "lr = " + "[" * 5000}, "isn't TOML"),
+        ({"toml": "lr = " + "9" * 5000}, "isn't TOML"),
+        ({"toml": "lr = 1e300"}, "up to 1,000,000,000"),
+        ({"toml": "scenarios = '~no-such-user/mine.toml'"}, "no user's home"),
+        ({"rank": 4097}, "or equal to 4096"),
+        ({"batch": 65_540}, "or equal to 65536"),
         ({"temperature": 0}, "greater than 0"),
         ({"batch": 6}, "whole groups"),
         ({"group": 2, "ablation": "same-world"}, "multiple of 4"),
@@ -77,6 +91,26 @@ def test_a_setting_that_does_nothing_is_said_to(resolved, caplog, method, name, 
 def test_bad_settings_are_refused_with_the_way_out(resolved, given, message):
     with pytest.raises(UsageError, match=message):
         resolved(**given)
+
+
+NAMES = st.sampled_from([*Settings.model_fields, *METHODS, "preset", "max-turns", "dr_grpo", "self", '""'])
+VALUES = st.recursive(
+    st.sampled_from(
+        ["0", "-1", "4", "0.5", "inf", "true", "''", "'laptop'", "'~'", "'4'", "09:00:00", "0x" + "f" * 9999]
+    ),
+    lambda values: values.map("[{}]".format) | st.builds("{{{} = {}}}".format, NAMES, values),
+    max_leaves=3,
+)
+LINES = st.builds("{} = {}".format, NAMES, VALUES) | NAMES.map("[{}]".format)
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(st.sampled_from([*METHODS]), st.sampled_from(["", "warm_up = 4"]), st.lists(LINES, max_size=3))
+def test_any_config_is_refused_or_gives_settings_that_can_be_saved(tmp_path_factory, method, first, lines):
+    (config := tmp_path_factory.getbasetemp() / "fuzzed.toml").write_text("\n".join([first, *lines]))
+    with suppress(UsageError):
+        for stage in filter(None, resolve(method, "hico/all", {"model": "some/model"}, None, config)):
+            assert Settings(**json.loads(json.dumps(stage.model_dump(mode="json")))) == stage
 
 
 @pytest.mark.parametrize("extra", [{"api_key": "pasted-here"}, {"user": KEY}])

@@ -13,7 +13,8 @@ pytest.importorskip("trl")
 
 import peft
 import torch
-from trl import GRPOConfig
+import transformers
+from trl import GRPOConfig, GRPOTrainer
 
 import social_envs
 from social_envs.evaluation.training_report import read_info
@@ -224,6 +225,24 @@ def test_a_batch_can_be_trained_on_twice_and_the_live_model_evaluated(tmp_path):
 def test_settings_that_would_train_something_else_are_refused(tmp_path, args):
     with pytest.raises(social_envs.UsageError, match=next(iter(args))):
         trainer_for(tmp_path, args=args)
+
+
+def test_a_version_of_trl_that_scores_tokens_its_own_way_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(GRPOTrainer, "compute_loss", lambda *_, **__: torch.zeros((), requires_grad=True))
+    with pytest.raises(social_envs.UsageError, match="version of TRL"):
+        trainer_for(tmp_path, max_turns=0).train()
+
+
+def test_the_model_and_its_reference_are_loaded_without_the_hubs_kernels(tmp_path, monkeypatch):
+    asked, load = [], transformers.LlamaForCausalLM.from_pretrained
+    monkeypatch.setattr(
+        transformers.LlamaForCausalLM,
+        "from_pretrained",
+        lambda name, **given: asked.append(given) or load(name, **given),
+    )
+    args = GRPOConfig(str(tmp_path), use_cpu=True, bf16=False, beta=0.1, model_init_kwargs={"dtype": "bfloat16"})
+    trainer = TalkTrainer("hico/all", tiny.saved(tiny.model(), tmp_path / "tiny"), args)
+    assert [given["use_kernels"] for given in asked] == [False, False] and trainer.model.dtype == torch.bfloat16
 
 
 def test_the_example_saves_an_agent_that_says_what_it_was_trained_on(tmp_path, monkeypatch, capsys):

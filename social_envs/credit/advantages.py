@@ -33,7 +33,10 @@ def gae(rewards: ArrayLike, values: ArrayLike, lam: float) -> Floats:
 
 
 def gigpo(rewards: Sequence[float], anchors: Anchors) -> list[Floats]:
-    """Each step's discounted return, against the steps with its anchor, plus its dialogue's advantage."""
+    """Each step's discounted return, against the steps with its anchor, plus its dialogue's advantage.
+
+    Where the rewards are equal, the latter is 0. The former then still favours the sooner reward, as the method has it.
+    """
     returns = [
         [reward * STEP_DISCOUNT**later for later in reversed(range(len(steps)))]
         for reward, steps in zip(rewards, anchors, strict=True)

@@ -12,7 +12,7 @@ from social_envs.training.experience import Experience
 
 
 def counts(groups: Sequence[Group]) -> dict[str, int]:
-    """A flat group has only equal rewards, from which the group methods learn nothing."""
+    """A flat group has only equal rewards, so none of its dialogues has an advantage over another."""
     rewards = [[member.reward for member in group if isinstance(member, Dialogue)] for group in groups]
     scored = sum(map(len, rewards))
     return {

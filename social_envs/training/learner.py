@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from peft import LoraConfig, get_peft_model
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 from transformers.modeling_layers import GradientCheckpointingLayer
@@ -19,6 +18,7 @@ from social_envs.agents.options import ModelOptions
 from social_envs.core.errors import UsageError
 from social_envs.training import packing
 from social_envs.training.forward import forward
+from social_envs.training.lora import with_new_adapter
 from social_envs.training.settings import Settings
 
 
@@ -75,10 +75,10 @@ class Learner:
     def _in_bfloat16(self) -> bool:
         if self.device.type != "cpu":
             return bool(self.base.engine.model.dtype == torch.bfloat16)
-        return self.settings.bf16 and _has_bf16_instructions()
+        return self.settings.bf16 and has_bf16_instructions()
 
 
-def _has_bf16_instructions() -> bool:
+def has_bf16_instructions() -> bool:
     """Elsewhere bfloat16 is emulated, which is slower than float32. An older torch can't tell."""
     capabilities: Mapping[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
@@ -88,13 +88,9 @@ def _with_lora(base: Any, settings: Settings) -> Any:
     if loading.lora_config(settings.model):
         with loading.loading(settings.model):
             return loading.load_lora(base, settings.model, trainable=True)
-    config = LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules="all-linear")
     with torch.random.fork_rng():
-        torch.manual_seed(settings.seed)
-        model = get_peft_model(base, config)
-    if Path(settings.model).expanduser().is_dir():  # so that the adapter loads from any working folder
-        config.base_model_name_or_path = str(Path(settings.model).expanduser().resolve())
-    return model
+        torch.manual_seed(settings.seed % 2**64)
+        return with_new_adapter(base, settings.rank)
 
 
 def _whole(base: Any, settings: Settings) -> Any:

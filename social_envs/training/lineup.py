@@ -8,12 +8,12 @@ from typing import Any
 
 from social_envs import agents
 from social_envs.agents.endpoint import parse_endpoint
-from social_envs.agents.fingerprints import digest, fingerprint, of_files
+from social_envs.agents.fingerprints import digest, fingerprint
 from social_envs.agents.local import LocalModel
 from social_envs.agents.options import ModelOptions
 from social_envs.agents.reward_model import RewardModel
 from social_envs.core.errors import UsageError
-from social_envs.core.policy import Policy
+from social_envs.core.policy import Policy, name_of
 from social_envs.core.registry import make_game
 from social_envs.evaluation.lineup import Spec, load_panel, load_player
 from social_envs.evaluation.overlap import history, scenario_name
@@ -25,8 +25,9 @@ from social_envs.judges.disclosure import Annotator
 from social_envs.training.dialogue import Group
 from social_envs.training.learner import Learner
 from social_envs.training.methods import METHODS, CreditFunction
+from social_envs.training.recipe import Recipe, model_content
 from social_envs.training.rollouts import Rollouts
-from social_envs.training.settings import BASE, Settings
+from social_envs.training.settings import BASE, PACE, Settings
 from social_envs.training.stored import Replayed, SingleTurns, Taught, stored_episodes
 from social_envs.training.table import Table
 from social_envs.wrappers.probes import paired, reader_gate
@@ -68,22 +69,17 @@ class Lineup:
         if settings.reward_model and not self._is_supervised:
             self.reward_model = RewardModel.load(settings.reward_model, settings.reward_weights)
 
-    def inputs(self) -> dict[str, str | None]:
-        settings = self.settings
-
-        def weights(name: str | None) -> str | None:
-            return of_files(*map(str, sorted(Path(name).expanduser().glob("*.safetensors")))) if name else None
-
-        partner = settings.partner.removeprefix("hf:") if settings.partner.startswith("hf:") else None
-        return {
-            "model": weights(settings.model),
-            "partner": weights(partner),
-            **{name: fingerprint(own) for name in ("partner", "teacher", "gate") if callable(own := self._specs[name])},
-            "reward_model": weights(settings.reward_model),
-            "credit": fingerprint(self.credit) if settings.credit else None,  # type: ignore[arg-type]
+    def recipe(self) -> Recipe:
+        judges = [_content(judge) or judge for judge in self._specs["judge"]]
+        inputs = {
+            "model": model_content(self.settings.model),
+            **{name: _content(self._specs[name]) for name in ("partner", "teacher", "gate", "credit")},
+            "judge": None if judges == self.settings.judge else digest(judges),
+            "reward_model": self.reward_model.fingerprint() if self.reward_model else None,
             "scenarios": digest([scenario.to_dict() for scenario in self.game.scenarios]),
             "episodes": digest([episode["turns"] for episode in self.episodes]),
         }
+        return Recipe(settings=self.settings.model_dump(mode="json", exclude=PACE), inputs=inputs)
 
     def trained_on(self) -> list[str]:
         """The scenarios that this run draws from, and those that its model and its reward model have seen."""
@@ -157,3 +153,12 @@ class Lineup:
 
     def _load(self, spec: Spec, options: Sampling) -> Policy:
         return load_player(spec, options, self._pace).policy
+
+
+def _content(spec: Spec | None) -> str | None:
+    """Of local weights and of code, which can change under one name. Weights aren't loaded for it."""
+    if isinstance(spec, str) and spec.startswith("hf:"):
+        return model_content(spec.removeprefix("hf:"))
+    if callable(spec) or (spec and spec.startswith("py:")):
+        return digest([name_of(spec), fingerprint(agents.load(spec))])
+    return None

@@ -1,14 +1,11 @@
 """`train reward-model`: teach a model to predict an utterance's labels from what its speaker had seen."""
 
-import json
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from social_envs.agents.reward_model import FORMAT, INFO
+from social_envs.agents.reward_folder import FORMAT, INFO, digests_of, read_info
 from social_envs.core.errors import UsageError, needs_extra
 
 PathLike = str | os.PathLike[str]
@@ -17,6 +14,7 @@ MODEL = "distilbert/distilbert-base-uncased"
 EPOCHS, BATCH_SIZE, HOLDOUT = 3, 4, 0.15
 FULL_RATE, LORA_RATE = 5e-5, 3e-4
 SHORTEST_INPUT = 64
+_SAVE_MEMORY = "Start anew with --lora RANK, a lower --max-tokens or a smaller model."
 
 
 def train_reward_model(
@@ -36,7 +34,13 @@ def train_reward_model(
     seed: int = 0,
     progress: Callable[[int, int], object] | None = None,
 ) -> dict[str, Any]:
-    """Train on one or more label sets. Returns what reward_model.json holds; docs/reward-models.md explains it."""
+    """Train on label sets into `out`, resuming what it holds. docs/reward-models.md explains what it returns."""
+    with needs_extra("train", "Training a reward model"):
+        from social_envs.training.checkpoint import Checkpoint, drafting
+        from social_envs.training.memory import if_out_of_memory
+        from social_envs.training.reward_model_fit import Fitting, build, paths_of
+    from social_envs.evaluation.files import Folder
+    from social_envs.training.recipe import Recipe, model_content
     from social_envs.training.reward_model_data import read_examples, scenario_of
     from social_envs.training.reward_model_report import report
 
@@ -54,32 +58,37 @@ def train_reward_model(
         raise UsageError("No labels are given. Name a folder that `social-envs label` made.")
     examples = read_examples(folders, holdout, include_test, seed)
     dimensions = list(examples.bounds)
+    model = str(local if (local := Path(model).expanduser()).is_dir() else model)
+    settings: dict[str, Any] = {"labels": list(map(str, folders)), "model": model, "lora": lora}
+    settings |= {"epochs": epochs, "batch_size": batch_size, "learning_rate": rate, "dtype": dtype, "seed": seed}
+    settings |= {"max_tokens": max_tokens, "holdout": holdout, "include_test": include_test}
+    recipe = Recipe(settings=settings, inputs={"labels": examples.content(), "model": model_content(model)})
 
-    with _drafting(Path(out).expanduser()) as draft:
-        with needs_extra("train", "Training a reward model"):
-            import torch
-
-            from social_envs.training.reward_model_fit import build, fit, paths_of
-
-        torch.manual_seed(seed)
-        network = build(str(model), len(dimensions), max_tokens, lora, device)
-        losses = fit(network, examples, epochs, batch_size, rate, dtype, seed, progress)
-        predictions = network.predict(paths_of(network, examples.held_out))
-        settings = {"epochs": epochs, "batch_size": batch_size, "learning_rate": rate, "lora": lora, "seed": seed}
-        info = {
-            "format": FORMAT,
-            "model": str(model),
-            "dimensions": dimensions,
-            "weights": examples.weights,
-            "bounds": {name: list(bounds) for name, bounds in examples.bounds.items()},
-            "inputs": {"max_tokens": network.formatter.max_tokens, "causal": network.causal, "packed": network.packed},
-            "settings": {"labels": list(map(str, folders)), **settings},
-            "losses": losses,
-            "report": report(examples, [dict(zip(dimensions, row, strict=True)) for row in predictions]),
-            "trained_on": sorted(set(map(scenario_of, examples.training))),
-        }
-        network.save(draft)
-        (draft / INFO).write_text(json.dumps(info, indent=2) + "\n")
+    with Folder(out).locked() as folder, if_out_of_memory(_SAVE_MEMORY):
+        checkpoint, info_path = Checkpoint(folder.path, recipe), folder.path / INFO
+        if not info_path.exists():
+            if not checkpoint.path.exists() and any(folder.path.glob("[!.]*")):
+                raise UsageError(f"{folder.path} holds files that are no reward model's. Choose a new or empty folder.")
+            network = build(model, len(dimensions), max_tokens, lora, device, seed)
+            losses = Fitting(network, examples, epochs, batch_size, rate, dtype).run(seed, checkpoint, progress)
+            predictions = network.predict(paths_of(network, examples.held_out))
+            info = {
+                "format": FORMAT,
+                **recipe.model_dump(),
+                "dimensions": dimensions,
+                "weights": examples.weights,
+                "bounds": examples.bounds,
+                "reading": network.reading,
+                "losses": losses,
+                "report": report(examples, [dict(zip(dimensions, row, strict=True)) for row in predictions]),
+                "trained_on": sorted(set(map(scenario_of, examples.training))),
+            }
+            with drafting(info_path) as draft:
+                network.save(draft)
+                Folder(draft).save_json(INFO, info)  # first, since it is among the files that get a digest
+                Folder(draft).save_json(INFO, info | {"digests": digests_of(draft)})
+        recipe.check_against(info := read_info(folder.path), info_path)
+        checkpoint.path.unlink(missing_ok=True)
     return info
 
 
@@ -91,22 +100,3 @@ def _check(learning_rate: float, holdout: float, **counts: tuple[int | None, int
         raise UsageError(f"learning_rate is {learning_rate!r}. Pass a number above 0, such as {FULL_RATE}.")
     if not 0 <= holdout < 1:
         raise UsageError(f"holdout is {holdout!r}. Pass a share of the scenarios: 0 or more, and below 1.")
-
-
-@contextmanager
-def _drafting(out: Path) -> Iterator[Path]:
-    """A folder that takes the name `out` only once it is whole."""
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise UsageError(f"{out} exists already. Remove it, or choose another folder.")
-    out = out.resolve()
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        temporary = TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent)
-    except OSError as error:
-        raise UsageError(f"Can't write to {out.parent} ({error.strerror}). Choose another folder.") from None
-    with temporary as scratch:
-        (draft := Path(scratch, out.name)).mkdir()
-        yield draft
-        if out.exists():
-            out.rmdir()
-        draft.rename(out)

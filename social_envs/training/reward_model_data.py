@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from social_envs.agents.fingerprints import digest
 from social_envs.core.errors import UsageError
 from social_envs.core.seeds import derive_seed
 from social_envs.credit.attribution import Bounds
@@ -20,6 +21,10 @@ class Examples(NamedTuple):
     held_out: list[Row]
     bounds: dict[str, Bounds]  # by dimension
     weights: dict[str, float]
+
+    def content(self) -> str:
+        sides = [[(row.digest, row.utterance, row.labels) for row in rows] for rows in (self.training, self.held_out)]
+        return digest([sides, self.bounds, self.weights])
 
     def targets(self, row: Row) -> dict[str, float]:
         """Its labels in 0...1, without the missing ones."""

@@ -9,20 +9,29 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from social_envs.agents import DEFAULT_PARTNER
 from social_envs.agents.keys import without_keys
 from social_envs.core.errors import UsageError, suggest
 from social_envs.core.outcome import RULES
 from social_envs.credit import ALPHA, BETA, Ablation
-from social_envs.evaluation.settings import Sampling
+from social_envs.evaluation.settings import ATTEMPTS, TIMEOUT, Checked, Sampling
 from social_envs.training.methods import METHODS
 
 PRESETS = ("published", "laptop")
 BASE = "base"  # as the partner's spec: the model without its adapter
 # These change how a run is carried out and not what it learns, so they may differ when it is resumed.
 PACE = {"pass_tokens", "recompute", "timeout", "attempts", "trackers"}
+_LARGEST = 10**9  # of any number but the seed. Far beyond it, torch overflows
 _SCHEDULE = {"dialogues", "batch", "minibatch", "epochs", "lr", "decay", "dev_every", "credit"}
 _KEY_FIELD = re.compile(r'(api.?key|authorization|password|secret)":', re.IGNORECASE)
 
@@ -30,23 +39,26 @@ log = logging.getLogger("social_envs")
 
 
 def _as_text(value: object) -> object:
-    return str(Path(value).expanduser()) if isinstance(value, os.PathLike) else value
+    if not (isinstance(value, os.PathLike) or (isinstance(value, str) and value.startswith("~"))):
+        return value
+    try:
+        return str(Path(value).expanduser())
+    except RuntimeError:
+        raise UsageError(f"{value} is in no user's home folder. For your own, start with ~/.") from None
 
 
 Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[list[Text], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])]
 
 
-class Settings(BaseModel):
+class Settings(Checked):
     """The descriptions are the command line's help. Fields without a default have theirs in presets/published.toml."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     method: str
     env: str
     model: Text = Field(description="A Hugging Face model's name or folder, or an adapter to train further.")
     extra: dict[str, JsonValue] = Field({}, description="As for an hf: agent: device, dtype, chat_template_kwargs.")
-    rank: int = Field(ge=0, description="Of a new LoRA adapter. 0 trains all weights.")
+    rank: int = Field(ge=0, le=4096, description="Of a new LoRA adapter. 0 trains all weights.")
     seed: int = Field(0, description="Decides the tasks, the samples and a new adapter's weights.")
 
     partner: str = Field(DEFAULT_PARTNER, description="A spec, base for the model without its adapter, or self.")
@@ -61,7 +73,7 @@ class Settings(BaseModel):
     max_tokens: int = Field(ge=1, description="Of one of the model's messages.")
 
     dialogues: int = Field(ge=1, description="To train on, in all. It is rounded up to whole groups.")
-    batch: int = Field(ge=1, description="Dialogues played between updates.")
+    batch: int = Field(ge=1, le=65_536, description="Dialogues played between updates.")
     group: int = Field(ge=1, description="Dialogues on one scenario and role.")
     minibatch: int = Field(ge=1, description="Dialogues in one optimiser step.")
     epochs: int = Field(ge=1, description="Passes over each batch.")
@@ -91,16 +103,27 @@ class Settings(BaseModel):
     bf16: bool = Field(False, description="Compute updates in bfloat16 on a CPU that has it, as is done on a GPU.")
     pass_tokens: int = Field(ge=1, description="Tokens in one forward pass. A longer dialogue still goes in whole.")
     recompute: bool = Field(description="Recompute activations in the backward pass, to save memory.")
-    timeout: float = Field(300.0, gt=0, description="Seconds for one request to a server.")
-    attempts: int = Field(8, ge=1, description="Tries of a request before its dialogue is unscored.")
+    timeout: float = Field(TIMEOUT, gt=0, description="Seconds for one request to a server.")
+    attempts: int = Field(ATTEMPTS, ge=1, description="Tries of a request before its dialogue is unscored.")
 
     @property
     def group_size(self) -> int:
         return 1 if self.method == "sft" else self.group
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _is_no_switch(cls, value: object, field: ValidationInfo) -> object:
+        """Or `dev_every = true` would be read as 1."""
+        if isinstance(value, bool) and cls.model_fields[str(field.field_name)].annotation is not bool:
+            raise UsageError(f"{field.field_name} is {value}, but it is no switch. See --help for what it takes.")
+        return value
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         method = METHODS[self.method]
+        for name, value in self:
+            if isinstance(value, int | float) and abs(value) > _LARGEST and name != "seed":
+                raise UsageError(f"{name} is too large. Pass a number up to {_LARGEST:,}.")
         if self.batch % self.group_size:
             raise UsageError(f"A batch of {self.batch} isn't whole groups of {self.group}. Change batch or group.")
         if method.paired and self.group % (multiple := 4 if self.ablation == "same-world" else 2):
@@ -140,7 +163,7 @@ def resolve(
     preset_values = _for_method(layers[0], method) | _for_method(layers[1], method)
     layers.append(from_file)
     chosen = _for_method(from_file, method) | dict(own)
-    if named := next((name for name in ("method", "env") if name in chosen), None):
+    if named := next((name for name in ("method", "env") if name in chosen | from_file.get("sft", {})), None):
         raise UsageError(f"The {named} is an argument of the command, and no setting. Take it out of the settings.")
     values = preset_values | chosen | {"method": method, "env": env}
     settings = _checked(values)
@@ -180,23 +203,29 @@ def _checked(values: Mapping[str, Any]) -> Settings:
             raise UsageError(f"No setting {name!r}. {suggest(str(first['loc'][-1]), known)}") from None
         if first["type"] == "missing":
             raise UsageError(f"Name the {name}, with --{name} or in the config file.") from None
-        raise UsageError(f"{name} is {first['input']!r}. {first['msg']}.") from None
+        raise UsageError(f"{name} is {first['input']!r:.80}. {first['msg']}.") from None
 
 
 def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
     try:
-        return _underscored(tomllib.loads(Path(path).expanduser().read_text(encoding="utf-8-sig")))
+        table = tomllib.loads(Path(path).expanduser().read_text(encoding="utf-8-sig"))
+        repr(table)  # raises for a number with more digits than Python will print
     except OSError as error:
         raise UsageError(f"Can't read the config {path} ({error.strerror}). Name a TOML file.") from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except (ValueError, RuntimeError) as error:  # the latter for brackets nested too deeply
         raise UsageError(f"The config {path} isn't TOML in UTF-8 ({error}). Correct it, and save it so.") from None
+    for name in METHODS.keys() & table.keys():
+        if not isinstance(table[name], dict):
+            raise UsageError(f"{name} is a method. In a config, write its settings under the heading [{name}].")
+        table[name] = _underscored(table[name])
+    return _underscored(table)
 
 
 def _underscored(table: Mapping[str, Any]) -> dict[str, Any]:
-    """A key may be spelt as its flag is."""
-    if name := next((name for name in METHODS if not isinstance(table.get(name, {}), dict)), None):
-        raise UsageError(f"{name} is a method. In a config, write its settings under the heading [{name}].")
-    return {
-        name if name in METHODS else name.replace("-", "_"): _underscored(value) if name in METHODS else value
-        for name, value in table.items()
-    }
+    """A setting may be spelt as its flag is."""
+    spelt: dict[str, Any] = {}
+    for key, value in table.items():
+        if (name := key if key in METHODS else key.replace("-", "_")) in spelt:
+            raise UsageError(f"The config sets {name} twice, with - and with _. Keep one.")
+        spelt[name] = value
+    return spelt

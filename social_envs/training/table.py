@@ -1,6 +1,7 @@
 """The game, the partner and the judge that a run trains against, and the order of its tasks."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from random import Random
 from typing import Any
 
@@ -18,7 +19,12 @@ from social_envs.evaluation.settings import Judging
 def shuffled(count: int, number: int, seed: int) -> tuple[int, int]:
     """The `number`th draw from `count` things, none again until all have come up; and how often all have."""
     rounds, place = divmod(number, count)
-    return Random(derive_seed(seed, "order", rounds)).sample(range(count), count)[place], rounds
+    return _order(count, rounds, seed)[place], rounds
+
+
+@lru_cache(maxsize=2)
+def _order(count: int, rounds: int, seed: int) -> list[int]:
+    return Random(derive_seed(seed, "order", rounds)).sample(range(count), count)
 
 
 @dataclass

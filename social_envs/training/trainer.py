@@ -20,7 +20,7 @@ from social_envs.core.errors import PolicyError, UsageError
 from social_envs.core.seeds import derive_seed
 from social_envs.core.waiting import together, wait_for
 from social_envs.evaluation.measures import scales_of
-from social_envs.evaluation.run import Progress
+from social_envs.evaluation.pool import Progress
 from social_envs.evaluation.training_report import write_training_report
 from social_envs.training import figures
 from social_envs.training.dialogue import Dialogue, Group
@@ -28,12 +28,13 @@ from social_envs.training.experience import Experience, add_advantages, credited
 from social_envs.training.folder import WARM_UP, TrainingFolder
 from social_envs.training.learner import Learner
 from social_envs.training.lineup import Lineup
+from social_envs.training.memory import if_out_of_memory
 from social_envs.training.methods import METHODS
 from social_envs.training.settings import Settings
 from social_envs.training.update import Updater
 
 PATIENCE = 3  # batches in a row with nothing scored, after which a run stops rather than spend its budget
-SAVING_SHARE = 0.05  # of the time, at most
+_SAVE_MEMORY = "Pass --recompute and a lower --pass-tokens, which resumes the run. Or start anew with shorter talks."
 
 log = logging.getLogger("social_envs")
 
@@ -51,21 +52,21 @@ def run(
         return _train(Lineup(settings, given), out, progress)
     start = Path(out).expanduser() / WARM_UP
     lineup = Lineup(settings.model_copy(update={"model": str(start.resolve())}), given)  # first, for its refusals
-    TrainingFolder(out, lineup.settings, lineup.inputs()).result()
+    TrainingFolder(out, lineup.recipe()).result()
     total, callables = warm_up.dialogues + settings.dialogues, {**given, "credit": None, "gate": None}
     first = _train(Lineup(warm_up, callables), start, lambda done, _: progress(done, total))
     return _train(lineup, out, lambda done, _: progress(warm_up.dialogues + done, total)) | {"warm_up": first}
 
 
 def _train(lineup: Lineup, out: str | os.PathLike[str], progress: Progress) -> dict[str, Any]:
-    folder = TrainingFolder(out, lineup.settings, lineup.inputs())
+    folder = TrainingFolder(out, lineup.recipe())
     accelerator = Accelerator(
         cpu=not (torch.cuda.is_available() or torch.mps.is_available()),
         log_with=list(lineup.settings.trackers) or None,
         project_dir=folder.path,
         kwargs_handlers=[InitProcessGroupKwargs(timeout=timedelta(hours=6))],  # the others wait for a dev evaluation
     )
-    with folder.locked() if accelerator.is_main_process else nullcontext():
+    with folder.locked() if accelerator.is_main_process else nullcontext(), if_out_of_memory(_SAVE_MEMORY):
         result = folder.result() or Trainer(lineup, folder, accelerator).train(progress)
     accelerator.wait_for_everyone()
     return {**result, "folder": str(folder.path)}
@@ -83,7 +84,6 @@ class Trainer:
         self._groups = math.ceil(self.settings.dialogues / self.settings.group_size)
         self._groups_a_step = self.settings.batch // self.settings.group_size
         self._steps = math.ceil(self._groups / self._groups_a_step)
-        self._next_save = 0.0
 
     def train(self, progress: Progress) -> dict[str, Any]:
         self._start()
@@ -100,12 +100,18 @@ class Trainer:
                 log.warning("Step %d has no scored dialogue, so it makes no update. %s", step, error)
             self._note(row)
             latest = batch or latest
-            if step == self._steps or (batch and time.monotonic() >= self._next_save):
+            if (step == self._steps and self._has_updated()) or (batch and self.folder.checkpoint.is_due):
                 self._save(latest)
-        if not any(row.get("updated") for row in self.history):
-            raise UsageError("No dialogue had anything to train on. Use a teacher who succeeds, or more dialogues.")
+        if not self._has_updated():
+            raise UsageError(
+                f"No dialogue had anything to train on. Raise max_turns, which is {self.settings.max_turns}, or for "
+                "SFT, use a teacher who succeeds within it."
+            )
         progress(self.history[-1]["dialogues"], self._groups * self.settings.group_size)
         return self._finish()
+
+    def _has_updated(self) -> bool:
+        return any(row.get("updated") for row in self.history)
 
     def _step(self, step: int) -> tuple[dict[str, Any], list[Group], list[Experience]]:
         settings, method, started = self.settings, METHODS[self.settings.method], time.perf_counter()
@@ -132,7 +138,7 @@ class Trainer:
         return row, groups, batch
 
     def _start(self) -> None:
-        if checkpoint := self.folder.checkpoint():
+        if checkpoint := self.folder.checkpoint.load():
             self.updater.restore(checkpoint)
             self.history = checkpoint["history"]
         self.accelerator.wait_for_everyone()  # all have read the checkpoint before a new one can be written
@@ -161,14 +167,14 @@ class Trainer:
             self.accelerator.log({n: v for n, v in (row | dev).items() if isinstance(v, int | float)}, step)
 
     def _save(self, batch: Sequence[Experience]) -> None:
-        if not self.accelerator.is_main_process:
-            return
-        started = time.monotonic()
-        if batch:
-            self.folder.save_last_batch(figures.talks(batch))
-        self.folder.save({**self.updater.state(), "history": self.history}, self.learner.save)
-        write_training_report(self.folder.path)
-        self._next_save = started + (time.monotonic() - started) / SAVING_SHARE
+        def save_beside(draft: Path) -> None:
+            self.learner.save(draft)
+            if batch:
+                self.folder.save_last_batch(figures.talks(batch))
+            write_training_report(self.folder.path)
+
+        if self.accelerator.is_main_process:
+            self.folder.checkpoint.save({**self.updater.state(), "history": self.history}, save_beside)
 
     def _finish(self) -> dict[str, Any]:
         steps = self.history[1:]
@@ -183,7 +189,6 @@ class Trainer:
             "dev": [{"dialogues": row["dialogues"], **row["dev"]} for row in self.history if "dev" in row],
         }
         if self.accelerator.is_main_process:
-            write_training_report(self.folder.path)  # a run may have been killed just before its last one
             self.folder.save_info()
             for tracker in self.accelerator.trackers:
                 tracker.finish()

@@ -6,7 +6,6 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 from social_envs import agents
@@ -16,6 +15,7 @@ from social_envs.core.registry import make_game
 from social_envs.core.state import AGENTS
 from social_envs.core.waiting import together, wait_for
 from social_envs.evaluation.episode import TaskKey, tested_roles
+from social_envs.evaluation.files import Folder
 from social_envs.evaluation.lineup import Spec, load_panel, load_player
 from social_envs.evaluation.overlap import history, scenario_name
 from social_envs.evaluation.settings import SELF, Pace, Sampling
@@ -30,6 +30,7 @@ with needs_extra("trl", "Training with TRL"):
     from trl.trainer.grpo_trainer import GRPOTrainer
     from trl.trainer.utils import disable_dropout_in_model
 
+    from social_envs.agents.engine.loading import NO_HUB_CODE
     from social_envs.agents.engine.weights import sharing_weights
     from social_envs.agents.local import LocalModel
     from social_envs.agents.options import ModelOptions
@@ -82,11 +83,16 @@ class TalkTrainer(GRPOTrainer):
         self._partner = None if partner == SELF else load_player(partner, Sampling.of(**partner_options or {}), pace)
         self._judging, self._judge = load_panel(judge, judge_options, False, pace, self.game)
         self._rows: dict[tuple[int, ...], Row] = {}  # by their tokens, since TRL shuffles and splits a batch
+        self._has_scored = False
         # A rollout function is given no column but the prompt, so the prompt names the task.
         tasks = product((s.id for s in self.game.scenarios), range(self.game.worlds), tested_roles(self.game))
         prompts = Dataset.from_dict({"prompt": [json.dumps(task) for task in tasks]})
         if len(prompts) * args.num_generations < (args.generation_batch_size or 0):
             raise UsageError(f"{id} has {len(prompts)} tasks, too few for one batch. Raise num_generations.")
+        model = os.fspath(model) if isinstance(model, os.PathLike) else model
+        if isinstance(model, str) or args.beta:  # TRL then loads the model, or perhaps its reference
+            own_choices: Any = args.model_init_kwargs or {}
+            args.model_init_kwargs = NO_HUB_CODE | {"trust_remote_code": args.trust_remote_code} | own_choices
         super().__init__(model, game_reward, args, prompts, rollout_func=self._roll_out, **trainer_options)
         self.aux_loss_enabled = False  # a router's balance isn't worked out from talks
         disable_dropout_in_model(self.model)  # or the loss would see another policy than the one that played
@@ -107,8 +113,15 @@ class TalkTrainer(GRPOTrainer):
         """The folder also says what was trained on, so that an evaluation on the same scenarios can warn."""
         super().save_model(output_dir, _internal_call)
         info = {"format": FORMAT, "settings": {"method": "trl", "env": self.game.id}, "inputs": {}, "result": None}
-        text = json.dumps(info | {"trained_on": self._trained_on}, indent=2)
-        Path(str(output_dir or self.args.output_dir), INFO).write_text(text, encoding="utf-8")
+        Folder(str(output_dir or self.args.output_dir)).save_json(INFO, info | {"trained_on": self._trained_on})
+
+    def compute_loss(self, *args: Any, **options: Any) -> Any:
+        """TRL has no public hook for scoring tokens, and a version that passed ours by would train off-policy."""
+        self._has_scored = False
+        loss = super().compute_loss(*args, **options)
+        if not self._has_scored:
+            raise UsageError("This version of TRL scores tokens in a way that we can't replace. Install trl 1.21.")
+        return loss
 
     def _roll_out(self, prompts: list[str], trainer: GRPOTrainer) -> dict[str, list[Any]]:
         """One row for each prompt, in order. TRL has repeated each prompt already, once for each of its group."""
@@ -138,6 +151,7 @@ class TalkTrainer(GRPOTrainer):
     ) -> tuple[torch.Tensor, torch.Tensor, None]:
         """TRL's own would read a row as one sequence, and score a record without the grammar it was sampled under."""
         rows = [self._rows[tuple(ids[seen == 1].tolist())] for ids, seen in zip(input_ids, attention_mask, strict=True)]
+        self._has_scored = True
         with self.accelerator.autocast():
             scores = [row.scores(model, logits_to_keep, input_ids.device) for row in rows]
         return torch.stack([s.logprobs for s in scores]), torch.stack([s.entropies for s in scores]), None
@@ -149,8 +163,6 @@ def game_reward(talk_reward: list[float | None], **_: Any) -> list[float | None]
 
 
 def _check(args: GRPOConfig) -> None:
-    if not hasattr(GRPOTrainer, "_get_per_token_logps_and_entropies"):
-        raise UsageError("This version of TRL scores tokens in a way that TalkTrainer can't replace. Install trl 1.21.")
     if not args.temperature > 0:
         raise UsageError(f"temperature is {args.temperature}, so a group's talks wouldn't differ. Pass one above 0.")
     for name, only in _FIXED.items():

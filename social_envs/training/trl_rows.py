@@ -36,7 +36,7 @@ class Row:
         row = cls(samples, sequences, len(next(sample for sample in samples if sample.choices).prompt_ids))
         for sequence in sequences:
             row.chosen += [len(row.token_ids) + place + 1 for place, *_ in sequence.chosen]
-            row.token_ids += sequence.tokens
+            row.token_ids += sequence.ids
         if row.token_ids[-1] != eos:  # a record ends with its grammar, and TRL would count the talk as cut off
             row.token_ids.append(eos)
         return row
