@@ -12,6 +12,7 @@ from pathlib import Path
 
 import torch
 from small_model import make_small_model
+from tables import print_table
 from transformers.trainer_utils import get_last_checkpoint
 from trl import GRPOConfig
 
@@ -62,14 +63,12 @@ def evaluated(id: str, model: Path, args: argparse.Namespace) -> Path:
     return out
 
 
-def change(figures: dict) -> str:
-    before, after, difference = figures["first"]["mean"], figures["second"]["mean"], figures["difference"]
-    return (
-        f"{before:.3f} | {after:.3f} | {difference['mean']:+.3f} [{difference['low']:+.3f}, {difference['high']:+.3f}]"
-    )
+def change(figures: dict) -> list[str]:
+    difference = "{mean:+.3f} [{low:+.3f}, {high:+.3f}]".format(**figures["difference"])
+    return [f"{figures['first']['mean']:.3f}", f"{figures['second']['mean']:.3f}", difference]
 
 
-def rows(id: str, args: argparse.Namespace) -> list[str]:
+def rows(id: str, args: argparse.Namespace) -> list[list]:
     folder, found = args.out / id.partition("/")[0], []
     with_sft(id, make_small_model(folder / "untrained", [id]), folder / "sft")
     before = evaluated(id, folder / "sft", args)
@@ -77,7 +76,7 @@ def rows(id: str, args: argparse.Namespace) -> list[str]:
         method(id, folder / "sft", folder / name.lower(), args)
         result = social_envs.compare(before, evaluated(id, folder / name.lower(), args))
         reward, success = (change(result["metrics"][metric]) for metric in ("reward", "success"))
-        found.append(f"| `{id}` | {name} | {result['pairs']} | {reward} | {success} |")
+        found.append([f"`{id}`", name, result["pairs"], *reward, *success])
     return found
 
 
@@ -91,9 +90,9 @@ def main() -> None:
     parser.add_argument("--limit", type=int, help="scenarios to evaluate on; all by default")
     args = parser.parse_args()
 
+    changes = [name for metric in ("Reward", "Success") for name in (f"{metric} before", "After", "Difference [95%]")]
     table = [row for id in args.ids for row in rows(id, args)]
-    print(f"\n| Game | Method | {args.split.title()} tasks | Reward before | After | Difference [95%] ", end="")
-    print(f"| Success before | After | Difference [95%] |\n{'|---' * 9}|", *table, sep="\n")
+    print_table(["Game", "Method", f"{args.split.title()} tasks", *changes], table)
 
 
 if __name__ == "__main__":

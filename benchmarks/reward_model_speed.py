@@ -1,4 +1,4 @@
-"""Scoring 16 candidates of one state at once, against one by one. docs/reward-models.md has the figure.
+"""Scoring 16 candidates of one state at once, against one by one. docs/speed.md has the figure.
 
 python benchmarks/reward_model_speed.py [REWARD_MODEL_FOLDER]
 

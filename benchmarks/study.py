@@ -92,7 +92,7 @@ def carry_out(trial: Trial, args: argparse.Namespace) -> dict[str, Any]:
 def make_reward_model(args: argparse.Namespace) -> None:
     """From the start's own talks, labelled with verified credit. The start is its backbone too."""
     start, labels = args.out / "start", []
-    if (args.out / "reward-model").exists():
+    if (args.out / "reward-model" / "reward_model.json").exists():
         return
     for split in ("train", "dev"):
         options = {"max_turns": SHARED["max_turns"], "max_tokens": MAX_TOKENS, "extra": ENGINE, "limit": args.limit}

@@ -22,6 +22,7 @@ from social_envs.agents.local import LocalModel
 from social_envs.agents.options import ModelOptions
 from social_envs.core.seeds import derive_seed
 from social_envs.hico.plan import kept
+from social_envs.training.learner import has_bf16_instructions
 
 GOOD_ENOUGH = 0.25  # dev success; the study asks for 20 to 40%
 MAX_TOKENS = 56
@@ -98,7 +99,7 @@ def make_start(folder: Path, good_enough: float = GOOD_ENOUGH) -> Path:
     policy = LocalModel.from_model(model, tokenizer, ModelOptions(max_tokens=MAX_TOKENS))
     optimiser = torch.optim.AdamW(model.parameters(), LR, betas=(0.9, 0.98), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1 / RISING_STEPS, total_iters=RISING_STEPS)
-    half = device.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    half = device.type == "cuda" or has_bf16_instructions()
     while not checks or checks[-1]["dev_success"] < good_enough:
         for batch in itertools.islice(batches, STEPS_A_CHECK):
             with torch.autocast(device.type, torch.bfloat16, enabled=half):

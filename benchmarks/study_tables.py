@@ -1,11 +1,11 @@
 """The study's tables. Its intervals count both sources of chance: the training seed, and the choice of scenarios."""
 
-from collections.abc import Iterable
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 from scipy import stats
+from tables import print_table
 
 from social_envs.credit import ALPHA, BETA
 
@@ -34,7 +34,7 @@ def print_tables(rows: list[dict[str, Any]]) -> None:
     def against(arm: str, rival: str) -> str:
         return "" if arm == rival else "{:+.1f} ± {:.1f} (p {:.2g})".format(*estimate(points[arm] - points[rival]))
 
-    table(
+    print_table(
         ["Arm", "lr", "Success %", *(f"Against {rival}" for rival in RIVALS), "Both worlds %", "Seconds"],
         (
             [
@@ -49,7 +49,7 @@ def print_tables(rows: list[dict[str, Any]]) -> None:
         ),
     )
     dev = sorted((row for row in rows if row["split"] == "dev"), key=lambda r: (r["arm"], r["lr"], r["alpha"]))
-    table(
+    print_table(
         ["Arm", "lr", "alpha", "beta", "Dev success %"],
         (
             [row["arm"], row["lr"], *(row[n] if row["arm"] == "pacpo" else "" for n in ("alpha", "beta")), mean]
@@ -58,9 +58,3 @@ def print_tables(rows: list[dict[str, Any]]) -> None:
         ),
     )
     print(f"The test rows have alpha {ALPHA} and beta {BETA}. Unscored episodes: {sum(r['unscored'] for r in rows)}.")
-
-
-def table(headers: list[str], rows: Iterable[list[object]]) -> None:
-    for row in (headers, ["---"] * len(headers), *rows):
-        print("|", " | ".join(map(str, row)), "|")
-    print()

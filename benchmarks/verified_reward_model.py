@@ -8,7 +8,6 @@ The same command resumes. Without --policy, a mix of `scripted` and `random` pla
 """
 
 import argparse
-import json
 from pathlib import Path
 from random import Random
 
@@ -67,13 +66,7 @@ def main():
         label_sets.append(labelled["folder"])
 
     folder, tuning = args.out / "reward-model", {"epochs": args.epochs, "learning_rate": args.learning_rate}
-    if not folder.exists():
-        train_reward_model(label_sets, folder, args.encoder, dtype=args.dtype, **tuning)
-    info = json.loads((folder / "reward_model.json").read_text())
-    used = info["settings"] | {"encoder": info["model"]}
-    if any(value not in (None, used[name]) for name, value in (tuning | {"encoder": args.encoder}).items()):
-        raise SystemExit(f"{folder} was trained with other settings. Remove it and the best-of-{args.n} run.")
-    print_report(info["report"])
+    print_report(train_reward_model(label_sets, folder, args.encoder, dtype=args.dtype, **tuning)["report"])
 
     players = {"plain": policy, f"best-of-{args.n}": BestOfN(policy, folder, args.n)}
     runs = [
