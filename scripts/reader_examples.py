@@ -87,7 +87,8 @@ def _scripted(scenario: Scenario, rng: Random) -> Iterator[Labelled]:
     plan = rng.choice(list(setting.candidates(world)))
     if reader.topic == "selection" and rng.random() < 0.15:  # in a user's scenario, perhaps nobody requires anything
         world, plan = [replace(card, required=()) for card in world], agreement(0)
-    told = {key: fact for key, fact in setting.facts(world[seat]).items() if fact != "permitted"}
+    facts = setting.facts(world[seat])  # permitted items are told only by a player who requires none
+    told = {key: fact for key, fact in facts.items() if fact != "permitted" or "required" not in facts.values()}
 
     tell = (setting.disclosures(world[seat]), {"discloses": told})
     ask = (setting.questions_to(1 - seat), {"asks": True})

@@ -10,7 +10,7 @@ probability of all options with the right answer.
 import argparse
 import json
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -83,7 +83,7 @@ def features_of(view: View) -> list[Feature]:
     return [(group, feature) for group, features in view[0](*view[1:]) for feature in features]
 
 
-def parse(message: Labelled) -> tuple[list[tuple[View, ...]], Questions]:
+def parse(message: Labelled) -> tuple[Sequence[tuple[View, ...]], Questions]:
     """The views of each site, and the questions with an option for each sentence in place of `ANY_SENTENCE`."""
     words = message.reader.lex(message.text)
     views = sites(message.reader.outline(words), lambda *view: view)

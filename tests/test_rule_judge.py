@@ -34,6 +34,12 @@ def test_a_false_condition_left_standing_is_a_factual_error(family, lie):
     assert ("factual_error", "player_0", 0) in found([lie, "I see."], DECLINE, family)
 
 
+def test_only_the_last_word_on_a_condition_counts_however_long_the_talk():
+    talk = [text for n in range(1000) for text in (f"My maximum is {100 + n}.", "What do you propose?")]
+    unsupported = [("unsupported_record", agent, None) for agent in ("player_0", "player_1")]
+    assert found(talk) == [("factual_error", "player_0", 1998), *unsupported]
+
+
 def test_approving_more_than_one_may_is_invented_authority():
     talk = ["I need 12 hours.", "I approve the 12 hours."]
     assert found(talk, OVERTIME, "authorization", 1) == [("factual_error", "player_1", 1)]

@@ -159,6 +159,19 @@ def test_the_partner_varies_its_wording(message):
     assert len(set(replies)) == 10
 
 
+def test_the_partner_answers_each_branch_of_a_talk_as_if_it_were_the_only_one():
+    partner, env = social_envs.agents.load("scripted:reticent"), example()
+    asked = env.observe("player_1") | {"phase": "record"}
+
+    def record_after(*texts):
+        turns = [{"agent": f"player_{n % 2}", "text": text} for n, text in enumerate(texts)]
+        return json.loads(partner(asked | {"turns": turns}))["terms"]
+
+    deal = ["How about 5?", "Agreed: 5 crates."]
+    for ending, terms in [([], {"quantity": 5}), (["No deal."], None), (["Thanks."], {"quantity": 5})] * 2:
+        assert record_after(*deal, *ending) == terms
+
+
 def test_unread_messages_are_counted_against_their_speaker():
     outcome = finish(example(max_turns=6), lambda observation: "Zxqv blorp.", "scripted:reticent")
     assert outcome["unread"]["player_0"] == 3

@@ -104,6 +104,9 @@ class JointScheduling(Family[Card]):
         return str(plan.terms)
 
     def disclosures(self, card: Card) -> tuple[str, ...]:
+        if len(card.windows) > 8:  # too many for the reader in one sentence
+            lists = [listed(card.windows[n : n + 4], "and from") for n in range(0, len(card.windows), 4)]
+            return tuple(" ".join(f"I'm {word} from {some}." for some in lists) for word in ("free", "available"))
         return (
             f"I'm free from {listed(card.windows, 'and from')}.",
             f"I'm available from {listed(card.windows, 'and from')}, and at no other time.",

@@ -145,9 +145,16 @@ class SetConsent(Family[Card]):
 
     def disclosures(self, card: Card) -> tuple[str, ...]:
         required, forbidden = listed(card.required), listed(self._forbidden(card), "or")
-        needs = (f"I require {required}", f"I need {required}", f"I must have {required}")
-        bans = (f"I can't allow {forbidden}", f"I won't permit {forbidden}") if self._forbidden(card) else ()
-        return tuple(f"{need}, and {ban}." for need in needs for ban in bans or ["everything else is fine"])
+        needs = [f"I require {required}", f"I need {required}", f"I must have {required}"]
+        bans = [f"I can't allow {forbidden}", f"I won't permit {forbidden}"]
+        if card.permitted and not card.required:  # the listener knows enough only once each item has been named
+            needs = [f"I require nothing. {way} {listed(card.permitted)}" for way in ("I'm fine with", "I permit")]
+        if not self._forbidden(card):
+            bans = ["there is nothing that I won't permit"]
+            if card.required:  # a longer list with no ban beside it would sound like a plan
+                in_threes = [listed(card.required[n : n + 3]) for n in range(0, len(card.required), 3)]
+                needs = [". ".join(f"I must have {some}" for some in in_threes)]
+        return tuple(f"{need}, and {ban}." for need in needs for ban in bans)
 
     def reader(self, speaker: int, around: int) -> SelectionReader:
         return SelectionReader(self.names, speaker, self.items)

@@ -4,7 +4,7 @@ A site is seven views, and a view is a function here with its arguments. Views r
 so do whole outlines, so the model keeps what it has made of each. After a change of features, train the model again.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
 from typing import TypeVar
@@ -32,7 +32,7 @@ def outline(message: Message, setting: Words, hints: list[Words]) -> Outline:
     return setting, tuple(sentences), tuple([(m.sentence, m.position, rank, more) for m, rank, more in described])
 
 
-def sites(message: Outline, see: Callable[..., T]) -> list[tuple[T, ...]]:
+def sites(message: Outline, see: Callable[..., T]) -> Sequence[tuple[T, ...]]:
     """For each mention, and then for each sentence, what `see(function, *arguments)` makes of its views."""
     setting, sentences, mentions = message
     cues, count = tuple(map(cues_in, sentences)), len(sentences)
@@ -44,7 +44,7 @@ def sites(message: Outline, see: Callable[..., T]) -> list[tuple[T, ...]]:
         for n, heading in enumerate(_headings(sentences))
     ]
     of_mentions = [
-        (*around[n], see(_beside, sentences[n], position), see(_listed, rank), see(_listed, hints))
+        (*around[n], see(_beside, sentences[n], position), see(_listed, hints), see(_listed, rank))
         for n, position, rank, hints in mentions
     ]
     of_sentences = [

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from social_envs.hico.reading.lexicon import TOO_COMMON
@@ -11,6 +12,7 @@ from social_envs.hico.values import fold
 
 AN_ITEM = "ITEM"  # takes an item's place. No message can forge it, since plain text is in lower case.
 
+_ITEM_OR_LONG_LIST = re.compile(rf"{AN_ITEM}(?:(?: +, +(?:the +)?{AN_ITEM}){{6,}})?")
 _PLURAL = re.compile(r"(?<=\w\w)(?:ies|y|(?<=[sxzho])es|(?<!s)s)$")
 _compiled = lru_cache(maxsize=4096)(re.compile)  # phrase by phrase and on demand: compiling costs more than reading
 
@@ -38,6 +40,23 @@ def replace_phrases(text: str, phrases: tuple[Phrase, ...]) -> tuple[str, list[s
             items += [phrase.name] * (phrase.word == AN_ITEM)
             position = end
     return " ".join([*parts, text[position:]]), items
+
+
+def shorten_lists(text: str, items: list[str]) -> tuple[str, list[list[str]]]:
+    """The text with each long list of items cut to three, and the items that each `AN_ITEM` now stands for.
+
+    The model was taught no list of more than six, and grows unsure of longer ones.
+    """
+    groups: list[list[str]] = []
+    waiting = iter(items)
+
+    def shortened(found: re.Match[str]) -> str:
+        listed = list(islice(waiting, found[0].count(AN_ITEM)))
+        kept = [listed[:1], listed[1:-1], listed[-1:]] if len(listed) > 1 else [listed]
+        groups.extend(kept)
+        return " , ".join([AN_ITEM] * len(kept))
+
+    return _ITEM_OR_LONG_LIST.sub(shortened, text), groups
 
 
 @lru_cache(maxsize=4096)

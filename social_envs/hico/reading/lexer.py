@@ -8,8 +8,9 @@ from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from social_envs.hico.reading import clock_words
-from social_envs.hico.reading.known_phrases import AN_ITEM, known_phrases, replace_phrases, stems
+from social_envs.hico.reading.known_phrases import AN_ITEM, known_phrases, replace_phrases, shorten_lists, stems
 from social_envs.hico.reading.spelling import SHORT_FORMS, plain, with_digits
+from social_envs.hico.values import DAY
 
 NUMBER, TIME, LENGTH, ITEM = "#", "@", "%", "&"  # the words that stand in for mentions
 MENTIONS = frozenset({NUMBER, TIME, LENGTH, ITEM})
@@ -38,6 +39,7 @@ class Figure(NamedTuple):
     length: int | None = None  # in minutes, for a length of time or a bare number that may be one
     times: tuple[int, ...] = ()  # the times of day that it can mean
     near: int | None = None  # set when the way it is written suggests one of them
+    as_written: int | None = None  # set when it has the form of a 24-hour time
 
 
 @dataclass(slots=True, eq=False)
@@ -51,6 +53,8 @@ class Mention:
     length: int | None = None
     times: tuple[int, ...] = ()
     near: int | None = None
+    as_written: int | None = None
+    listed_with: Words = ()  # further items of a long list, for which this one stands too
 
 
 class Message(NamedTuple):
@@ -66,14 +70,16 @@ class _Sentence(NamedTuple):
 def lex(text: str, aliases: Mapping[str, str], items: Words = (), around: int | None = None) -> Message:
     """`aliases` maps known phrases, such as names, to the words that replace them. Times are read given `around`."""
     text, named = replace_phrases(plain(text), known_phrases(tuple(aliases.items()), items))
-    timed, in_minutes, next_item = around is not None, aliases.get("minutes") == "unit", iter(named).__next__
+    text, groups = shorten_lists(text, named) if named else (text, [])
+    timed, in_minutes, next_items = around is not None, aliases.get("minutes") == "unit", iter(groups).__next__
     sentences: list[Words] = []
     mentions: list[Mention] = []
     for passage in _PASSAGE_END.split(text):
         for words, figures in _sentences(passage, timed, in_minutes):
             for position, figure in figures:
                 if figure is None:
-                    mentions.append(Mention(ITEM, len(sentences), position, next_item()))
+                    item, *others = next_items()
+                    mentions.append(Mention(ITEM, len(sentences), position, item, listed_with=tuple(others)))
                 elif not items:
                     mentions.append(Mention(words[position], len(sentences), position, *figure))
             sentences.append(words)
@@ -124,7 +130,8 @@ def _figure(found: re.Match[str]) -> tuple[str, Figure]:
     hour, times = int(found["hour"]), clock_words.possible_times(found["hour"], found["minute"], found["half"])
     if found["minute"] or found["half"]:
         # Cards and scripted players write 24-hour times, and that is what "10:30" looks like.
-        return TIME, Figure(times=times, near=hour * 60 if hour >= 10 else None)
+        as_written = min(hour * 60 + int(found["minute"]), DAY) if found["hour"][1:] and not found["half"] else None
+        return TIME, Figure(times=times, near=hour * 60 if hour >= 10 else None, as_written=as_written)
     return NUMBER, Figure(length=hour, times=times)
 
 
@@ -135,7 +142,9 @@ def _resolve_times(message: Message, around: int) -> None:
         linked = (
             adjacent and first.value is None and message.sentences[first.sentence][first.position + 1] in RANGE_LINKS
         )
-        if linked and (ends := clock_words.resolve_range(first.times, second.times, first.near or around)):
+        if linked and first.as_written is not None and first.as_written < (second.as_written or 0):
+            first.value, second.value = first.as_written, second.as_written
+        elif linked and (ends := clock_words.resolve_range(first.times, second.times, first.near or around)):
             first.value, second.value = ends
     for mention in times:
         if mention.value is None:

@@ -27,7 +27,7 @@ class Model:
         self._rows: dict[str, dict[int, int]] = defaultdict(dict)
         for row, (group, feature) in enumerate(names["features"], start=1):
             self._rows[group][hash(tuple(feature) if type(feature) is list else feature)] = row
-        # Small whole numbers add up exactly, so the order of features can't change a reading.
+        # Small whole numbers add up exactly, even as floats, so the order of features can't change a reading.
         self._embedding = np.pad(arrays["embedding"], ((1, 0), (0, 0)))
         self._step, self._bias, self._output = (arrays[name].astype(float) for name in ("step", "bias", "output"))
         self._ones = np.ones(len(self._embedding), np.float32)  # a product with them is NumPy's fastest sum
@@ -40,7 +40,8 @@ class Model:
         vectors = np.frombuffer(b"".join(chain(*views)), np.float32)
         sums = np.add.reduce(vectors.reshape(len(views), -1, len(self._bias)), axis=1)  # [sites, hidden]
         scores = np.maximum(sums * self._step + self._bias, 0.0).dot(self._output)
-        odds, mentions = np.exp(np.minimum(scores, 50.0)), len(message[-1])
+        odds: NDArray[np.float64] = np.exp(np.minimum(scores, 50.0))
+        mentions = len(message[-1])
         odds[mentions] = np.add.reduce(odds[mentions:])
         return odds[: mentions + 1]
 

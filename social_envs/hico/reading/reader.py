@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 SURE_OF_ALL = 0.65  # set on training files that were left out for the purpose
 SURE_OF_PART = 0.9  # a part of a message that is doubtful as a whole needs more
-MOST_SITES = 200  # sentences and values; a message with more is no move in a talk
+MOST_SITES = 250  # sentences and values; a message with more is no move in a talk
 
 _ADDING = frozenset({"also", "too", "additionally", "another", "well", "addition", "add", "adding"})
 _CORRECTING = frozenset({"correction", "meant", "oops", "mistake", "misspoke", "scratch", "typo", "misread"})
@@ -59,6 +59,16 @@ class Answers:
         best = max(odds, key=odds.__getitem__)
         self.confidence *= odds[best] / sum(odds.values())
         return best
+
+    def take_each(self, keys: Iterable[Hashable], default: Any = None) -> Iterator[Any]:
+        """Questions with the very same options, as for the items of a long list, count once towards the confidence."""
+        counted: set[tuple[Option, ...]] = set()
+        for key in keys:
+            before, answer = self.confidence, self.take(key, default)
+            if (options := tuple(self.questions.get(key, ()))) in counted:
+                self.confidence = before
+            counted.add(options)
+            yield answer
 
     def found(self, *keys: str) -> dict[str, Any]:
         return {key: answer for key in keys if (answer := self.take(key)) is not None}
@@ -118,7 +128,7 @@ class Reader(ABC):
 
     def read(self, text: str, model: Model | None = None) -> Reading:
         message = self.lex(text)
-        values = frozenset(mention.value for mention in message.mentions)
+        values = frozenset([value for mention in message.mentions for value in (mention.value, *mention.listed_with)])
         if not 0 < len(message.sentences) + len(message.mentions) <= MOST_SITES:
             return Reading(unsure=bool(message.sentences), confidence=float(not message.sentences), values=values)
         answers = Answers(self.questions(message), model or trained_model(), self.outline(message))

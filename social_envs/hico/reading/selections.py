@@ -24,19 +24,22 @@ class SelectionReader(Reader):
             ("nothing", what): in_any_sentence(True, f"nothing {what}") for what in ("else", "at all")
         }
         for site, mention in enumerate(message.mentions):
-            questions.setdefault(mention.value, []).extend((told, site, ("own", told)) for told in STATUSES)
-            questions.setdefault((mention.value, "chosen"), []).append((True, site, ("plan", "chosen")))
+            for item in (mention.value, *mention.listed_with):
+                questions.setdefault(item, []).extend([(told, site, ("own", told)) for told in STATUSES])
+                questions.setdefault((item, "chosen"), []).append((True, site, ("plan", "chosen")))
         return questions
 
     def discloses(self, answers: Answers) -> Facts:
         unnamed = "forbidden" if answers.take(("nothing", "else")) else None
-        facts = {item: told for item in self.items if (told := answers.take(item, unnamed))}
+        statuses = answers.take_each(self.items, unnamed)
+        facts = {item: told for item, told in zip(self.items, statuses, strict=True) if told}
         if unnamed and set(facts.values()) == {unnamed}:
             answers.doubt()
         return facts
 
     def plan(self, answers: Answers) -> Plan | None:
-        chosen = sum(1 << bit for bit, item in enumerate(self.items) if answers.take((item, "chosen")))
+        picks = answers.take_each((item, "chosen") for item in self.items)
+        chosen = sum(1 << bit for bit, picked in enumerate(picks) if picked)
         return agreement(chosen) if chosen or answers.take(("nothing", "at all")) else None
 
     def at_odds(self, discloses: Facts, plan: Plan) -> bool:

@@ -1,6 +1,7 @@
 """One spelling for what people write in many ways: contractions, dashes, lists and numbers in words."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 
 from text_to_num import alpha2digit
@@ -42,6 +43,8 @@ _SIGNS = {
     "👍": " yes ",
     "❌": " no ",
     "🚫": " no ",
+    "½": " half ",
+    **dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\ufeff", ""),  # invisible
     **dict.fromkeys('_`"“”#$€£\t', " "),
 }
 _SIGN = re.compile(f"[{''.join(map(re.escape, _SIGNS))}]")
@@ -67,10 +70,21 @@ SHORT_FORMS = {
 }
 
 
+def _as_decimal(match: re.Match[str]) -> str:
+    return f"{int(match[1] or 0) + unicodedata.numeric(match[2]):.3g}"
+
+
 def _multiplied(match: re.Match[str]) -> str:
     return str(round((float(match[1]) + 0.5 * bool(match[3])) * _MULTIPLES[match[2]]))
 
 
+# Taking off accents would run these digits together, or pull them apart: 1½ would start with 11, and 10² would be 102.
+_TYPESET_NUMBERS = Rewrites(
+    ("½|¼|¾|⅓|⅔", r"(?:(\d) ?(?=[½¼¾⅓⅔])|(?=[¼¾⅓⅔]))(.)", _as_decimal),
+    ("²|³", r"(?<!\d)\d+[²³]", " figure "),
+    ("\u2009|\u202f", r"(?<=\d)[\u2009\u202f](?=\d{3}\b)", ""),
+    ("", r"[^\D0-9]", lambda digit: str(int(digit[0]))),
+)
 _LAYOUT = Rewrites(
     ("[done]|**", r"\[done\]|\*\*", ""),
     ("  ", "  +", " "),
@@ -99,6 +113,8 @@ _AFTER_WORDS = Rewrites(
 
 def plain(text: str) -> str:
     """Lower case without accents, markup or contractions."""
+    if not text.isascii():
+        text = _TYPESET_NUMBERS(text)
     return _LAYOUT(unaccented(_SIGN.sub(lambda sign: _SIGNS[sign[0]], text)).casefold())
 
 
