@@ -77,6 +77,7 @@ def test_a_git_url_works_without_symbolic_links_and_on_the_oldest_dependencies(c
     oldest = tmp_path / "oldest.txt"
     oldest.write_text(lower_bounds() if sys.version_info < (3, 12) else "")  # some have no wheels for a newer Python
     programs = install(tmp_path / "venv", "--constraint", oldest, f"git+{checkout.as_uri()}")
+    run(programs / "python", "-m", "social_envs", "list", cwd=checkout)  # here the clone hides the installed copy
 
     checkout.rename(tmp_path / "moved")
     check_plain_install(programs, server)
