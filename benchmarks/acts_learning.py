@@ -20,6 +20,7 @@ from scipy import stats
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import LinearSchedule
+from tables import print_table
 
 import social_envs
 from social_envs.hico.acts.view import Act, Layout
@@ -146,22 +147,19 @@ def run(out, family, learner, rollouts, seed=0):
     return result
 
 
-def print_table(out):
-    print("| Family | MaskablePPO, 40 tasks | fresh | CPU s | wall s | env's share ", end="")
-    print("| PPO, 40 tasks | fresh | deaf | random moves | `random` |\n" + "|---" * 11 + "|")
-    rng, runs = np.random.default_rng(0), {}
+def compare_learners(out):
+    rng, runs, rows = np.random.default_rng(0), {}, []
     for family in FAMILIES:
         runs[family] = {learner: run(out, family, learner, rollouts) for learner, rollouts in TABLE.items()}
         masked, plain, deaf = runs[family].values()
         floor = success(fresh_test_games(family), lambda _, masks: (rng.random(masks.shape) * masks).argmax(axis=1))
         text_floor = social_envs.evaluate(f"hico/{family}", "random", repeats=5, out=out / f"{family}-random")
-        print(
-            "| {} | {mean:.1%} ({low:.0%} to {high:.0%}) ".format(family, **masked["test"])
-            + "| {fresh:.1%} | {cpu:.0f} | {wall:.0f} | {env_share:.1%} ".format(**masked)
-            + f"| {plain['test']['mean']:.1%} | {plain['fresh']:.1%} | {deaf['fresh']:.1%} "
-            + f"| {floor:.1%} | {text_floor['success']['mean']:.1%} |",
-            flush=True,
-        )
+        others = plain["test"]["mean"], plain["fresh"], deaf["fresh"], floor, text_floor["success"]["mean"]
+        tested = "{mean:.1%} ({low:.0%} to {high:.0%})".format(**masked["test"])
+        costs = f"{masked['cpu']:.0f}", f"{masked['wall']:.0f}", f"{masked['env_share']:.1%}"
+        rows.append([family, tested, f"{masked['fresh']:.1%}", *costs, *(f"{share:.1%}" for share in others)])
+    masked_headers = "MaskablePPO, 40 tasks", "fresh", "CPU s", "wall s", "env's share"
+    print_table(["Family", *masked_headers, "PPO, 40 tasks", "fresh", "deaf", "random moves", "`random`"], rows)
     return runs
 
 
@@ -169,24 +167,23 @@ def half_interval(values):
     return stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
 
 
-def print_study(out):
+def compare_rewards(out):
     runs = {arm: [run(out, STUDY_FAMILY, arm, STUDY_ROLLOUTS, seed) for seed in STUDY_SEEDS] for arm in SHAPING}
     curves = {arm: np.array([result["curve"] for result in results]) for arm, results in runs.items()}
     scores = {
         arm: 100 * np.array([curves[arm][:, :, 1].mean(axis=1), [result["fresh"] for result in results]])
         for arm, results in runs.items()
     }
-    print(
-        "\n| Reward | mean of the dev curve | against no shaping | test, fresh | against no shaping | CPU s | wall s |"
-    )
-    print("|---" * 7 + "|")
+    rows = []
     for arm, results in runs.items():
-        cells = []
+        cells = [arm]
         for score, gain in zip(scores[arm], scores[arm] - scores["no shaping"], strict=True):
             cells += [f"{score.mean():.1f} ± {half_interval(score):.1f}"]
             cells += [f"{gain.mean():+.1f} ± {half_interval(gain):.1f}" if gain.any() else ""]
         cells += [f"{np.mean([result[clock] for result in results]):.0f}" for clock in ("cpu", "wall")]
-        print(f"| {arm} | {' | '.join(cells)} |")
+        rows.append(cells)
+    against = "against no shaping"
+    print_table(["Reward", "mean of the dev curve", against, "test, fresh", against, "CPU s", "wall s"], rows)
     return curves
 
 
@@ -217,5 +214,5 @@ if __name__ == "__main__":
     out = parser.parse_args().out
     out.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)
-    draw(print_table(out), print_study(out), out / "curves.png")
+    draw(compare_learners(out), compare_rewards(out), out / "curves.png")
     print(f"\nCurves: {out / 'curves.png'}")

@@ -5,9 +5,12 @@ python benchmarks/floors.py
 
 from tempfile import TemporaryDirectory
 
+from tables import print_table
+
 import social_envs
 from social_envs.agents.hico_player import Seat
 from social_envs.agents.scripted import Reticent
+from social_envs.hico.families import FAMILIES
 from social_envs.hico.plan import Plan, agreement
 from social_envs.hico.values import Span
 
@@ -51,12 +54,13 @@ AGENTS = {f"`{spec}`": spec for spec in ("scripted", "blind", "parrot", "random"
     "haggles": Haggler(),
 }
 
+
+def row(name):
+    with TemporaryDirectory() as folder:
+        run = social_envs.evaluate("hico/all", AGENTS[name], out=folder)
+    shares = [*(run["by_family"][family]["success"] for family in FAMILIES), run["success"], run["both_worlds"]]
+    return [name, *(f"{100 * share['mean']:.1f}" for share in shares), f"{run['reward']['mean']:.2f}"]
+
+
 if __name__ == "__main__":
-    for row, (name, agent) in enumerate(AGENTS.items()):
-        with TemporaryDirectory() as folder:
-            run = social_envs.evaluate("hico/all", agent, out=folder)
-        if row == 0:
-            print(f"| agent | {' | '.join(run['by_family'])} | all | both worlds | reward |\n{'|---' * 10}|")
-        shares = [*(family["success"] for family in run["by_family"].values()), run["success"], run["both_worlds"]]
-        cells = " | ".join(f"{100 * share['mean']:.1f}" for share in shares)
-        print(f"| {name} | {cells} | {run['reward']['mean']:.2f} |")
+    print_table(["agent", *FAMILIES, "all", "both worlds", "reward"], map(row, AGENTS))
