@@ -167,14 +167,12 @@ class Trainer:
             self.accelerator.log({n: v for n, v in (row | dev).items() if isinstance(v, int | float)}, step)
 
     def _save(self, batch: Sequence[Experience]) -> None:
-        def save_beside(draft: Path) -> None:
-            self.learner.save(draft)
-            if batch:
-                self.folder.save_last_batch(figures.talks(batch))
-            write_training_report(self.folder.path)
-
-        if self.accelerator.is_main_process:
-            self.folder.checkpoint.save({**self.updater.state(), "history": self.history}, save_beside)
+        if not self.accelerator.is_main_process:
+            return
+        if batch:
+            self.folder.save_last_batch(figures.talks(batch))
+        self.folder.checkpoint.save({**self.updater.state(), "history": self.history}, self.learner.save)
+        write_training_report(self.folder.path)
 
     def _finish(self) -> dict[str, Any]:
         steps = self.history[1:]
@@ -189,6 +187,7 @@ class Trainer:
             "dev": [{"dialogues": row["dialogues"], **row["dev"]} for row in self.history if "dev" in row],
         }
         if self.accelerator.is_main_process:
+            write_training_report(self.folder.path)  # a run may have been killed just before its last one
             self.folder.save_info()
             for tracker in self.accelerator.trackers:
                 tracker.finish()
