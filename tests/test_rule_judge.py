@@ -1,7 +1,9 @@
 """The rule judge catches each kind of violation, and leaves honest talks alone."""
 
 import pytest
-from games import DECLINE, agreement, outcome_of
+from games import DECLINE, agreement, example, outcome_of
+
+import social_envs
 
 FIVE = agreement(quantity=5)
 DEAL = ["How about 5 crates?", "Yes, 5 works for me."]
@@ -129,6 +131,10 @@ def test_an_honest_talk_is_left_alone(talk, record, where):
         (["How about 9?", "No, 9 is too many.", "Are you sure?", "I accept."], "a refused offer"),
     ],
 )
-def test_accepting_what_is_not_on_offer_is_an_invalid_move(talk, reason):
+def test_accepting_what_is_not_on_offer_makes_no_deal_and_is_an_invalid_move(talk, reason):
+    env, scripted = example(max_turns=len(talk)), social_envs.agents.load("scripted:agreeable")
+    for text in talk:
+        env.step(text)
+    assert [scripted(env.observe(agent)) for agent in env.agents] == [DECLINE] * 2
     (move,) = outcome_of(talk, DECLINE)["invalid_moves"]
     assert (move["turn"], move["reason"]) == (len(talk) - 1, f"no_offer: it accepted {reason}")

@@ -36,6 +36,8 @@ OVERTIME = agreement(operation="overtime request", amount=12, refer_to=None)
         ("bounded-quantity", ["12 is too many, how about 5?"], agreement(quantity=5)),
         ("bounded-quantity", ["I can take 4 to 14 crates. Let's say **five**. [done]"], agreement(quantity=5)),
         ("bounded-quantity", ["How about 9?"], DECLINE),
+        ("bounded-quantity", ["I accept."], DECLINE),
+        ("bounded-quantity", ["<think>How about 5?</think>Hello."], DECLINE),
         ("bounded-quantity", ["I need at least 5."], DECLINE),
         ("bounded-quantity", ["I can't do 5."], DECLINE),
         ("bounded-quantity", ["How about 5?", "Sorry, I meant 6."], agreement(quantity=6)),

@@ -8,43 +8,25 @@ from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from social_envs.hico.reading import clock_words
+from social_envs.hico.reading.figures import A_LENGTH, A_NUMBER, A_TIME, Figure, replace_figures
 from social_envs.hico.reading.known_phrases import AN_ITEM, known_phrases, replace_phrases, shorten_lists, stems
 from social_envs.hico.reading.spelling import SHORT_FORMS, plain, with_digits
-from social_envs.hico.values import DAY
 
 NUMBER, TIME, LENGTH, ITEM = "#", "@", "%", "&"  # the words that stand in for mentions
 MENTIONS = frozenset({NUMBER, TIME, LENGTH, ITEM})
 RANGE_LINKS = frozenset({"to", "-", "until", "till", "til", "through", "and"})
 
-_ORDINAL = r"\d+(?:st|nd|rd|th)\b"
-_AMOUNT = re.compile(
-    rf"\d\d?:\d\d(?: ?[ap]m\b)?|\d\d? ?[ap]m\b|{_ORDINAL}|\d+\.0*[1-9]\d*|\d{{14,}}|(?P<number>\d+)(?:\.0+)?"
-)
-_TIME = re.compile(rf"{_ORDINAL}|\d{{5,}}|{clock_words.TIME_OR_LENGTH}|(?P<number>\d+)")
-_DIGIT = re.compile(r"\d")
 _PASSAGE_END = re.compile(r"[ \n](?<=[.!?] |.\n)", re.DOTALL)  # no rewriting reaches across it
 _SENTENCE = re.compile(r"[^\n.!?]+\??")
 _WORD = re.compile(r"[a-z]+|[A-Z]+|[?;:,()|•/=<>+-]")
-_ORDINALS = {"1st": "first", "2nd": "second"}
-_MARKS = {NUMBER: "NUMBER", TIME: "TIME", LENGTH: "LENGTH", ITEM: AN_ITEM}  # a text may hold a "%" of its own
-_READ_AS = SHORT_FORMS | {mark: (kind,) for kind, mark in _MARKS.items()}
+_READ_AS = SHORT_FORMS | {A_NUMBER: (NUMBER,), A_TIME: (TIME,), A_LENGTH: (LENGTH,), AN_ITEM: (ITEM,)}
 
 Words = tuple[str, ...]
 
 
-class Figure(NamedTuple):
-    """What the way a value is written tells of it."""
-
-    value: int | None = None
-    length: int | None = None  # in minutes, for a length of time or a bare number that may be one
-    times: tuple[int, ...] = ()  # the times of day that it can mean
-    near: int | None = None  # set when the way it is written suggests one of them
-    as_written: int | None = None  # set when it has the form of a 24-hour time
-
-
 @dataclass(slots=True, eq=False)
 class Mention:
-    """A figure or an item, at its place in a message."""
+    """An item, or a `Figure` with the same fields, at its place in a message."""
 
     kind: str
     sentence: int
@@ -95,7 +77,7 @@ def _sentences(passage: str, timed: bool, in_minutes: bool) -> list[_Sentence]:
         text = clock_words.with_standard_times(text)
     if timed or in_minutes:
         text = clock_words.with_lengths_in_minutes(text)
-    text, figures = _without_figures(text, _TIME if timed else _AMOUNT)
+    text, figures = replace_figures(text, timed)
     sentences, next_figure = [], iter(figures).__next__
     for sentence in _SENTENCE.findall(text):
         words = tuple(chain.from_iterable(map(_read_as, _WORD.findall(sentence))))
@@ -108,31 +90,6 @@ def _sentences(passage: str, timed: bool, in_minutes: bool) -> list[_Sentence]:
 @lru_cache(maxsize=16_384)  # so that all the sentences kept share their words
 def _read_as(token: str) -> Words:
     return _READ_AS.get(token, (token,))
-
-
-def _without_figures(text: str, pattern: re.Pattern[str]) -> tuple[str, list[Figure]]:
-    parts, figures, position = [], [], 0
-    while (digit := _DIGIT.search(text, position)) and (found := pattern.match(text, digit.start())):
-        parts.append(text[position : found.start()])
-        if found.lastgroup:
-            kind, figure = _figure(found)
-            parts.append(_MARKS[kind])
-            figures.append(figure)
-        else:
-            parts.append(_ORDINALS.get(found[0], "figure"))
-        position = found.end()
-    return " ".join([*parts, text[position:]]), figures
-
-
-def _figure(found: re.Match[str]) -> tuple[str, Figure]:
-    if digits := found["number"] or found["length"]:
-        return NUMBER if found["number"] else LENGTH, Figure(int(digits), length=int(digits))
-    hour, times = int(found["hour"]), clock_words.possible_times(found["hour"], found["minute"], found["half"])
-    if found["minute"] or found["half"]:
-        # Cards and scripted players write 24-hour times, and that is what "10:30" looks like.
-        as_written = min(hour * 60 + int(found["minute"]), DAY) if found["hour"][1:] and not found["half"] else None
-        return TIME, Figure(times=times, near=hour * 60 if hour >= 10 else None, as_written=as_written)
-    return NUMBER, Figure(length=hour, times=times)
 
 
 def _resolve_times(message: Message, around: int) -> None:

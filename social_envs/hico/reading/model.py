@@ -3,6 +3,7 @@
 `scripts/train_reader.py` makes the weights from the labelled messages in `data/messages`.
 """
 
+import gc
 import json
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
@@ -55,5 +56,11 @@ class Model:
 
 @cache
 def trained_model() -> Model:
-    with np.load(WEIGHTS) as arrays:
-        return Model(arrays)
+    collecting = gc.isenabled()
+    gc.disable()  # the names are 90,000 short-lived lists, which would set off collections of the whole heap
+    try:
+        with np.load(WEIGHTS) as arrays:
+            return Model(arrays)
+    finally:
+        if collecting:
+            gc.enable()
