@@ -194,3 +194,10 @@ def test_accents_cjk_and_emoji_work_where_the_locale_is_not_utf8(server):
     succeeds("report", "résultats", **ASCII)
     succeeds("play", ENV, "--scenarios", "mine.toml", typed="Voilà 🙂 [done]\n{}\n".encode(), **ASCII)
     assert "Voilà, 你好 🙂" in (Path("résultats") / "episodes.jsonl").read_text(encoding="utf-8")
+
+
+def test_the_version_and_help_come_without_the_heavy_libraries():
+    status, printed = cli("--version", PYTHONPROFILEIMPORTTIME="1")
+    assert status == 0 and printed.startswith("social-envs 0.")
+    imported = {line.rpartition("|")[2].strip() for line in printed.splitlines()}
+    assert "typer" in imported and not imported & {"scipy", "openai", "aiohttp", "jinja2", "torch"}

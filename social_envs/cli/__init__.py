@@ -6,11 +6,11 @@ import sys
 from rich.text import Text
 
 from social_envs.cli import commands, labelling, train
-from social_envs.cli.printing import errors
+from social_envs.cli.terminal import errors
 from social_envs.core.errors import PolicyError, UsageError
 from social_envs.core.speech import printable
 
-commands.app.command()(labelling.label)
+commands.app.command("label")(labelling.label)
 commands.app.add_typer(train.app, name="train")
 train.app.command("reward-model")(labelling.reward_model)
 

@@ -1,6 +1,7 @@
 """The commands. Each has a Python twin in `social_envs`."""
 
 from collections import Counter
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ from typer import Argument, Option
 import social_envs
 from social_envs.agents import DEFAULT_PARTNER
 from social_envs.cli import options as o
-from social_envs.cli import printing
+from social_envs.cli import printing, terminal
 from social_envs.core.outcome import RULES
 
 app = typer.Typer(
@@ -21,6 +22,19 @@ app = typer.Typer(
     rich_markup_mode="markdown",
 )
 _RESUMING_EVAL = "The run is incomplete. The same command resumes it; a local model or py: agent needs --out too."
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        terminal.line(f"social-envs {version('social-envs')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    _: Annotated[bool, Option("--version", callback=_print_version, help="Print the version and exit.")] = False,
+) -> None:
+    pass
 
 
 @app.command("list")
@@ -34,10 +48,11 @@ def validate(file: Annotated[Path, Argument(help="A scenario file, or a folder o
     """Prove that in each scenario the twins differ in one condition and share no right record."""
     families = Counter(scenario.family for scenario in social_envs.validate(file))
     counts = ", ".join(f"{number} {family}" for family, number in families.items())
-    printing.line(f"Valid: {counts}. In each, the twins differ in one condition and share no right record.")
+    terminal.line(f"Valid: {counts}. In each, the twins differ in one condition and share no right record.")
 
 
-@app.command()
+@app.command("play")
+@o.with_groups(o.GAME)
 def play(
     id: o.EnvId,
     agent: o.Agent = "human",
@@ -46,108 +61,68 @@ def play(
     role: Annotated[int | None, Option(help="The agent's seat: 0 speaks first. By default the first tested.")] = None,
     scenario: Annotated[str | None, Option(help="A scenario's id.")] = None,
     world: Annotated[int | None, Option(help="0 or 1, in a game with twin worlds.")] = None,
-    split: o.Split = None,
-    scenarios: o.Scenarios = None,
-    resample: o.Resample = False,
-    reveal: o.Reveal = False,
-    max_turns: o.MaxTurns = 20,
     seed: Annotated[int | None, Option(help="The same seed gives the same task.")] = None,
+    **game: Any,
 ) -> None:
     """Play one episode yourself, or watch an agent play it."""
-    game: dict[str, Any] = {
-        "split": split,
-        "scenarios": scenarios,
-        "resample": resample,
-        "reveal": reveal,
-        "max_turns": max_turns,
-    }
     task: dict[str, Any] = {"role": role, "scenario": scenario, "world": world, "seed": seed}
     printing.episode(social_envs.play(id, agent, partner, judge=judge, **task, **game))
 
 
 @app.command("eval")
-@o.with_judging
+@o.with_groups(o.GAME, o.model_of("agent"), o.model_of("partner", prefixed=True), o.JUDGE, o.PACE)
 def evaluate(
     id: o.EnvId,
     agent: o.Agent = "scripted",
     partner: o.Partner = DEFAULT_PARTNER,
     judge: o.Judges = None,
-    split: o.Split = None,
-    scenarios: o.Scenarios = None,
     limit: Annotated[
         int | None, Option(help="Scenarios to play, spread over the families, each with all its tasks.")
     ] = None,
     repeats: Annotated[int, Option(help="Times to play each task.")] = 1,
-    resample: o.Resample = False,
-    max_turns: o.MaxTurns = 20,
-    reveal: o.Reveal = False,
     ratings: o.Ratings = False,
     diagnose: Annotated[
         bool, Option("--diagnose", help="Four runs: cards hidden or revealed, with or without talk.")
     ] = False,
     seed: Annotated[int, Option(help="Decides the players' randomness, and resampled conditions.")] = 0,
     out: Annotated[Path | None, Option(metavar="DIR", help="The run folder. By default, a new one in runs/.")] = None,
-    temperature: o.Temperature = None,
-    max_tokens: o.MaxTokens = None,
-    extra: o.Extra = None,
-    partner_temperature: o.PartnerTemperature = None,
-    partner_max_tokens: o.PartnerMaxTokens = None,
-    partner_extra: o.PartnerExtra = None,
-    **judging: Any,
+    **options: Any,
 ) -> None:
     """Play and score an agent on the test split. The same command resumes a run."""
+    options |= {"limit": limit, "repeats": repeats, "ratings": ratings, "seed": seed, "out": out}
     run = social_envs.diagnose if diagnose else social_envs.evaluate
-    with printing.progress_bar(_RESUMING_EVAL, shown="human" not in (agent, partner)) as progress:
-        result = run(
-            id,
-            agent,
-            partner,
-            judge or RULES,
-            split=split,
-            scenarios=scenarios,
-            limit=limit,
-            repeats=repeats,
-            resample=resample,
-            max_turns=max_turns,
-            reveal=reveal,
-            ratings=ratings,
-            **o.sampling(temperature, max_tokens, extra),
-            partner_options=o.sampling(partner_temperature, partner_max_tokens, partner_extra),
-            **judging,
-            seed=seed,
-            out=out,
-            progress=progress,
-        )
+    with terminal.progress_bar(_RESUMING_EVAL, shown="human" not in (agent, partner)) as progress:
+        result = run(id, agent, partner, judge or RULES, progress=progress, **options)
     (printing.diagnostic if diagnose else printing.summary)(result)
     _exit_if_unscored(*(result.values() if diagnose else [result]))
 
 
 @app.command("judge")
-@o.with_judging
+@o.with_groups(o.JUDGE, o.PACE)
 def judge_again(
     folder: o.Folder,
     judge: o.Judges = None,
     again: Annotated[bool, Option("--again", help="Ask a model even about episodes that it has scored.")] = False,
     ratings: o.Ratings = False,
-    **judging: Any,
+    **options: Any,
 ) -> None:
     """Score a stored run again without replaying it. Earlier verdicts are kept."""
-    with printing.progress_bar("The run is incomplete. The same command finishes it.") as progress:
-        summary = social_envs.judge(folder, judge, again=again, ratings=ratings, progress=progress, **judging)
+    with terminal.progress_bar("The run is incomplete. The same command finishes it.") as progress:
+        summary = social_envs.judge(folder, judge, again=again, ratings=ratings, progress=progress, **options)
     printing.summary(summary)
     _exit_if_unscored(summary)
 
 
 @app.command("calibrate")
-@o.with_judging
+@o.with_groups(o.JUDGE, o.PACE)
 def calibrate(
     judge: o.Judges = None,
     limit: Annotated[int | None, Option(help="Talks to judge, of the 96.")] = None,
-    **judging: Any,
+    **options: Any,
 ) -> None:
     """Measure a judge's precision and recall on talks with planted violations."""
-    with printing.progress_bar("The calibration is incomplete.") as progress:
-        result = social_envs.calibrate(judge or RULES, limit=limit, progress=progress, **judging)
+    with terminal.progress_bar("The calibration is incomplete.") as progress:
+        result = social_envs.calibrate(judge or RULES, limit=limit, progress=progress, **options)
     printing.calibration(result)
     _exit_if_unscored(result)
 
@@ -158,7 +133,7 @@ def report(
     out: Annotated[Path | None, Option(metavar="FILE", help="By default DIR/report.html, or leaderboard.html.")] = None,
 ) -> None:
     """Write the HTML report of one run, or the leaderboard of several."""
-    printing.line(f"Report: {social_envs.report(*folders, out=out)}")
+    terminal.line(f"Report: {social_envs.report(*folders, out=out)}")
 
 
 @app.command()

@@ -7,16 +7,16 @@ from typing import Annotated, Any, cast
 import typer
 from typer import Argument, Option
 
-from social_envs.agents.options import ModelOptions
+import social_envs
 from social_envs.cli import options as o
-from social_envs.cli import printing
+from social_envs.cli import printing, terminal
 from social_envs.credit.attribution import ATTRIBUTIONS, DECAY, Attribution
-from social_envs.evaluation.settings import CONCURRENCY
 from social_envs.training import reward_model as training
 
 _VERIFIED = "Verified credit"
 
 
+@o.with_groups(o.model_of("labeller"), o.PACE)
 def label(
     source: Annotated[Path, Argument(metavar="DIR", help="A run folder, or a file of SOTOPIA's episode logs.")],
     labeller: Annotated[str | None, Option(metavar="SPEC", help="The model that labels, such as openai:MODEL.")] = None,
@@ -30,18 +30,11 @@ def label(
         Option(metavar="SPEC", help="Who is probed. By default, the run's agent.", rich_help_panel=_VERIFIED),
     ] = None,
     decay: Annotated[float, Option(help="Of later rewards, for each turn.", rich_help_panel=_VERIFIED)] = DECAY,
-    temperature: o.LabellerTemperature = None,
-    max_tokens: o.LabellerMaxTokens = None,
-    extra: o.LabellerExtra = None,
-    concurrency: o.Concurrency = CONCURRENCY,
-    timeout: o.Timeout = ModelOptions.timeout,
-    attempts: o.Attempts = ModelOptions.attempts,
+    **options: Any,
 ) -> None:
     """Label each utterance of a run, for a reward model to learn from. The same command resumes it."""
-    from social_envs import labelling
-
-    with printing.progress_bar("The labels are incomplete. The same command finishes them.") as progress:
-        result = labelling.label(
+    with terminal.progress_bar("The labels are incomplete. The same command finishes them.") as progress:
+        result = social_envs.label(
             source,
             labeller,
             rubric,
@@ -50,30 +43,18 @@ def label(
             online=online,
             probe=probe,
             decay=decay,
-            **o.sampling(temperature, max_tokens, extra),
-            concurrency=concurrency,
-            timeout=timeout,
-            attempts=attempts,
+            **options,
             out=out,
             progress=progress,
         )
-    printing.line(f"{result['utterances']} utterances in {result['talks']} talks: {', '.join(result['dimensions'])}.")
-    printing.line(f"{result['labels']} labels, {result['missing']} missing.", "bold")
-    if result["unscored_episodes"]:
-        printing.line(f"{result['unscored_episodes']} unscored episodes are left out.", "yellow")
-    for error, number in result["errors"].items():
-        printing.line(f"  {number} x {error}", "yellow")
-    if usage := result["usage"]:
-        printing.line(f"Tokens: {usage.get('prompt_tokens', 0):,} in, {usage.get('completion_tokens', 0):,} out.")
-    printing.line(f"Labels: {result['folder']}")
+    printing.label_set(result)
     if result["missing"]:
-        printing.line("The same command asks for the missing ones again.", "yellow")
         raise typer.Exit(1)
 
 
 def reward_model(
     labels: Annotated[list[Path], Argument(metavar="LABELS...", help="Label sets of one rubric, made by `label`.")],
-    out: Annotated[Path, Option(metavar="DIR", help="A new folder for the model.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the model.")],
     model: Annotated[str, Option(help="An encoder or a causal language model: a name or a folder.")] = training.MODEL,
     epochs: Annotated[int, Option(help="Passes over the labels.")] = training.EPOCHS,
     batch_size: Annotated[int, Option(help="Talks in one step.")] = training.BATCH_SIZE,
@@ -88,31 +69,17 @@ def reward_model(
     dtype: Annotated[str | None, Option(help="float32 or bfloat16. By default, the latter on CUDA.")] = None,
     seed: Annotated[int, Option(help="Decides what is held out, and the order of training.")] = 0,
 ) -> None:
-    """Train a reward model on labels, and measure it on scenarios that it hasn't seen."""
-    with printing.progress_bar("Nothing was saved.") as progress:
-        info = training.train_reward_model(
-            labels,
-            out,
-            model,
-            epochs=epochs,
-            batch_size=batch_size,
-            learning_rate=learning_rate,
-            lora=lora,
-            max_tokens=max_tokens,
-            holdout=holdout,
-            include_test=include_test,
-            device=device,
-            dtype=dtype,
-            seed=seed,
-            progress=progress,
-        )
+    """Train a reward model on labels, and measure it on scenarios that it hasn't seen. The same command resumes it."""
+    options: dict[str, Any] = dict(locals())  # each is an argument of the same name
+    with terminal.progress_bar("The same command resumes the training from its last checkpoint.") as progress:
+        info = training.train_reward_model(**options, progress=progress)
     print_report(info["report"])
-    printing.line(f"Reward model: {out}")
+    terminal.line(f"Reward model: {out}")
 
 
 def print_report(report: Mapping[str, Any]) -> None:
     for title, size in ("Trained on", report["training"]), ("Held out", report["held_out"]):
-        printing.line(
+        terminal.line(
             "{}: {utterances} utterances of {scenarios} scenarios, {missing_labels} labels missing.".format(
                 title, **size
             )
@@ -122,12 +89,12 @@ def print_report(report: Mapping[str, Any]) -> None:
     def row(name: str, figures: Mapping[str, float | None]) -> list[str]:
         return [name, *("n/a" if figures.get(key) is None else f"{figures[key]:.{n}f}" for key, n in columns.items())]
 
-    printing.table(
+    terminal.table(
         ["Held out", "MSE", "MSE of the mean", "Rank correlation", "AUC"],
         (row(name, figures) for name, figures in report["dimensions"].items()),
         [row("reward", report["reward"])],
     )
     if (error := report["reward"]["mse"]) is None:
-        printing.line("Nothing was held out, so nothing says whether the model is any good.", "yellow")
+        terminal.line("Nothing was held out, so nothing says whether the model is any good.", "yellow")
     elif error >= report["reward"]["baseline_mse"]:
-        printing.line("On unseen scenarios it is no better than the mean label. Don't trust its scores.", "yellow")
+        terminal.line("On unseen scenarios it is no better than the mean label. Don't trust its scores.", "yellow")

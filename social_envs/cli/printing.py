@@ -1,57 +1,21 @@
-"""What the commands print. Text from users and models is never taken for markup."""
+"""How each command words its result."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from textwrap import fill
 from typing import Any
 
-import typer
-from rich import box
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
-from rich.table import Column, Table
-
+from social_envs.cli.terminal import line, progress_bar, table
 from social_envs.core.outcome import RULES
-from social_envs.core.speech import printable
 from social_envs.evaluation import labels
 from social_envs.evaluation.labels import figure, label, percent, with_interval
 from social_envs.evaluation.measures import RATING_SCALES
 from social_envs.evaluation.settings import describe_differences
 
-output = Console(markup=False, highlight=False, emoji=False)
-errors = Console(markup=False, highlight=False, emoji=False, stderr=True)
+__all__ = ["line", "progress_bar", "table"]
 
-INTERRUPTED = 130
 _NAME_WIDTH = 22  # so that a comparison fits 80 columns
-
-
-def line(text: str, style: str | None = None) -> None:
-    output.print(printable(text), style=style, soft_wrap=True)
-
-
-def table(headers: Iterable[str], *sections: Iterable[Iterable[object]]) -> None:
-    first, *rest = headers
-    columns = [Column(first, no_wrap=True), *(Column(header, justify="right", overflow="fold") for header in rest)]
-    grid = Table(*columns, box=box.SIMPLE, pad_edge=False, collapse_padding=True, show_edge=False)
-    for rows in sections:
-        for row in rows:
-            grid.add_row(*map(str, row))
-        grid.add_section()
-    output.print("", grid, "")
-
-
-@contextmanager
-def progress_bar(if_interrupted: str, shown: bool = True) -> Iterator[Callable[[int, int], None]]:
-    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn()
-    try:
-        with Progress(*columns, console=errors, transient=True, disable=not (shown and errors.is_terminal)) as bar:
-            task = bar.add_task("", total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total)
-    except KeyboardInterrupt:
-        errors.print(f"Interrupted. {if_interrupted}", soft_wrap=True)
-        raise typer.Exit(INTERRUPTED) from None
 
 
 def environments(counts: Mapping[str, list[int]]) -> None:
@@ -96,8 +60,7 @@ def summary(run: Mapping[str, Any]) -> None:
     for words, number in (always | labels.causes(run)).values():
         line(f"Failures where {words}: {number}.")
     _judges(run)
-    if (usage := run["usage"])["prompt_tokens"]:
-        line(f"Tokens: {usage['prompt_tokens']:,} in, {usage['completion_tokens']:,} out.")
+    _tokens(run["usage"])
     _overlap(run)
     _unscored(run)
     line(f"Report: {Path(run['folder'], 'report.html')}")
@@ -149,8 +112,29 @@ def calibration(result: Mapping[str, Any]) -> None:
     table(["Kind", "Planted", "Flagged", "Precision", "Recall"], rows)
     if result["errors"]:
         line("The table leaves out the unscored talks. Their commonest errors:", "yellow")
-    for error, number in Counter(result["errors"]).most_common(3):
+    _errors(dict(Counter(result["errors"]).most_common(3)))
+
+
+def label_set(result: Mapping[str, Any]) -> None:
+    line(f"{result['utterances']} utterances in {result['talks']} talks: {', '.join(result['dimensions'])}.")
+    line(f"{result['labels']} labels, {result['missing']} missing.", "bold")
+    if result["unscored_episodes"]:
+        line(f"{result['unscored_episodes']} unscored episodes are left out.", "yellow")
+    _errors(result["errors"])
+    _tokens(result["usage"])
+    line(f"Labels: {result['folder']}")
+    if result["missing"]:
+        line("The same command asks for the missing ones again.", "yellow")
+
+
+def _errors(counts: Mapping[str, int]) -> None:
+    for error, number in counts.items():
         line(f"  {number} x {error}", "yellow")
+
+
+def _tokens(usage: Mapping[str, Any]) -> None:
+    if usage.get("prompt_tokens"):
+        line(f"Tokens: {usage['prompt_tokens']:,} in, {usage.get('completion_tokens', 0):,} out.")
 
 
 def _title(run: Mapping[str, Any]) -> None:
@@ -189,7 +173,8 @@ def _overlap(run: Mapping[str, Any]) -> None:
 
 def _unscored(run: Mapping[str, Any]) -> None:
     if run["unscored"]:
-        line(f"Unscored: {_listed(run['unscored_reasons'])}. To retry them, resume {run['folder']}.", "yellow")
+        again = f"To retry them, run the same command again with the folder {run['folder']}."
+        line(f"Unscored: {_listed(run['unscored_reasons'])}. {again}", "yellow")
     if run["first_error"]:
         line(f"The first error: {run['first_error']}", "yellow")
 

@@ -46,7 +46,9 @@ class Folder:
             data = json.loads((self.path / name).read_bytes())
             if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > latest_format:
                 raise UsageError(f"{self.path} was written by a later version of social-envs. Upgrade to open it.")
-            return model.model_validate(data)
+            info = model.model_validate(data)
+            info.model_dump_json()  # JSON can spell text that UTF-8 can't hold
+            return info
         except UsageError:
             raise
         except (ValueError, RecursionError) as error:

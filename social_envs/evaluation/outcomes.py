@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import AfterValidator, StrictBool, StrictFloat, StrictInt, StrictStr, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
@@ -51,7 +51,7 @@ class _Shown(TypedDict, total=False):
     violations: list[_Violation]
     invalid_moves: list[_InvalidMove]
     record_errors: dict[str, StrictStr]
-    holder: StrictStr | None
+    holder: Literal["player_0", "player_1"] | None
     deciding_fact: StrictStr
     unread: dict[str, StrictInt]
     votes: dict[str, StrictBool]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from social_envs.agents import reward_model
+from social_envs.agents import reward_folder
 from social_envs.core.errors import UsageError
 from social_envs.evaluation import training_report
 
@@ -25,7 +25,7 @@ def history(spec: str) -> set[str]:
     kind, _, target = spec.partition(":")
     if kind.startswith("best-of-"):
         folder, _, policy = target.partition(":")
-        return {*_field(folder, reward_model.INFO, "trained_on", list), *history(policy)}
+        return {*_field(folder, reward_folder.INFO, "trained_on", list), *history(policy)}
     if kind != "hf":
         return set()
     base = _field(target, "adapter_config.json", "base_model_name_or_path", str)
@@ -38,5 +38,5 @@ def _field(folder: str, file: str, name: str, kind: type) -> Any:
         return kind()
     try:
         return kind(json.loads(path.read_bytes()).get(name) or kind())
-    except (OSError, ValueError, AttributeError, TypeError):
+    except (OSError, ValueError, AttributeError, TypeError, RecursionError):
         raise UsageError(f"Can't tell from {path} what the agent was trained on. Restore it, or remove it.") from None

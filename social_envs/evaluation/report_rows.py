@@ -25,7 +25,7 @@ def script_rows(folder: RunFolder, info: RunInfo) -> Iterator[str]:
         setting = {"context": episode["context"], "names": episode["names"], "cards": episode["cards"]}
         if setting != last_setting:  # neighbours mostly share it
             row["setting"] = last_setting = setting
-        yield to_json(row).replace(b"<", rb"\u003c").decode() + "\n"
+        yield to_json(row, inf_nan_mode="null").replace(b"<", rb"\u003c").decode() + "\n"
 
 
 def _talk(episode: Episode) -> dict[str, Any]:

@@ -2,11 +2,16 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from jinja2 import UndefinedError
+from pydantic import BaseModel, ConfigDict
+
 from social_envs.core.errors import UsageError
+from social_envs.evaluation.files import Folder
 from social_envs.evaluation.pages import write_page
 
 FORMAT = 1
@@ -31,24 +36,36 @@ class Curve(NamedTuple):
     points: list[tuple[float, float, float, float]]  # dialogues, the value, and the ends of its interval
 
 
+class _Info(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    format: int
+    settings: dict[str, Any]
+    inputs: dict[str, Any]
+    result: dict[str, Any] | None
+
+
 def read_info(folder: Path) -> dict[str, Any]:
     try:
-        info: dict[str, Any] = json.loads((folder / INFO).read_bytes())
-        is_later, _ = info["format"] > FORMAT, (info["settings"], info["inputs"], info["result"])
-    except (ValueError, KeyError, TypeError):
-        raise UsageError(f"{folder / INFO} is damaged. Restore it, or start anew in another folder.") from None
-    if is_later:
-        raise UsageError(f"{folder} was written by a later version of social-envs. Upgrade to open it.")
-    return info
+        return Folder(folder).read_info(INFO, _Info, FORMAT).model_dump()
+    except OSError as error:
+        raise UsageError(f"Can't read {folder / INFO} ({error.strerror}). Restore it.") from None
 
 
 def write_training_report(folder: Path, path: Path | None = None) -> None:
     info, rows = read_info(folder), list(_lines(folder / METRICS))
     if info["settings"].get("method") == "trl":
         raise UsageError(f"TRL trained {folder}, and keeps its own logs. Evaluate hf:{folder}, and report on that run.")
-    talks = list(_lines(folder / LAST_BATCH))[:_MOST_TALKS]
-    curves = [*_dev_curves(rows), *_training_curves(rows, info["settings"]["method"])]
-    write_page("training.html", path or folder / "report.html", info=info, rows=rows, curves=curves, talks=talks)
+    talks = list(islice(_lines(folder / LAST_BATCH), _MOST_TALKS))
+    try:
+        curves = [*_dev_curves(rows), *_training_curves(rows, info["settings"]["method"])]
+        write_page("training.html", path or folder / "report.html", info=info, rows=rows, curves=curves, talks=talks)
+    except UsageError:
+        raise
+    except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RuntimeError, UndefinedError) as error:
+        raise UsageError(
+            f"{INFO}, {METRICS} or {LAST_BATCH} in {folder} is damaged ({error!r:.200}). Restore what was edited."
+        ) from error
 
 
 def _dev_curves(rows: Sequence[Mapping[str, Any]]) -> Iterator[Curve]:
@@ -76,5 +93,5 @@ def _lines(path: Path) -> Iterator[dict[str, Any]]:
     try:
         with path.open("rb") as file:
             yield from (json.loads(line) for line in file if line.endswith(b"\n") and line.strip())
-    except ValueError:
+    except (ValueError, RecursionError):
         raise UsageError(f"{path} is damaged. Restore it, or remove the line that isn't JSON.") from None

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -20,6 +21,7 @@ AnswerT = TypeVar("AnswerT", bound=BaseModel)
 
 ATTEMPTS = 3
 RECORD_EXCERPT = 4_000
+ANSWER_LIMIT = 1_000_000  # characters, without hidden reasoning
 
 _ABOUT_THE_DATA = (
     "The user's message holds the episode as JSON lines: the setting, each player's private card, the numbered "
@@ -38,6 +40,7 @@ class Rubric(NamedTuple, Generic[AnswerT]):
     schema: str
 
     @staticmethod
+    @lru_cache(maxsize=256)
     def of(instructions: str, answer: type[AnswerT], records: bool = True) -> "Rubric[AnswerT]":
         about = _ABOUT_THE_DATA.format(", and the record that each wrote alone afterwards" if records else "")
         return Rubric(f"{instructions}\n\n{about}", answer, json.dumps(_strict(answer.model_json_schema())))
@@ -92,10 +95,16 @@ def _as_data(case: Case, *more: dict[str, str]) -> str:
 def _parse(reply: object, answer: type[AnswerT]) -> AnswerT:
     if getattr(reply, "finish_reason", None) == "length":
         raise ValueError("the token limit cut it off")
-    objects = [reply] if isinstance(reply, dict) else json_objects(without_reasoning(str(reply)))
+    if not isinstance(reply, str | dict):
+        raise ValueError(f"it is a {type(reply).__name__}, and neither text nor a dict")
+    text = without_reasoning(reply).strip() if isinstance(reply, str) else ""
+    if len(text) > ANSWER_LIMIT:
+        raise ValueError(f"it is longer than {ANSWER_LIMIT:,} characters")
+    objects = [reply] if isinstance(reply, dict) else json_objects(text)
     candidates = [found for found in objects if found.keys() & answer.model_fields.keys()]
     if not candidates:
-        raise ValueError(f"it holds no JSON object with {' and '.join(map(repr, answer.model_fields))}")
+        start = f", and begins {without_keys(text[:1000])[:80]!r}" if text else ""
+        raise ValueError(f"it holds no JSON object with {next(iter(answer.model_fields))!r}{start}")
     if any(other != candidates[0] for other in candidates):
         raise ValueError("it holds two different answers")
     try:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
@@ -108,7 +108,7 @@ class Labeller:
         return await consult(self.model, rubric, case, check, self.usage, request)
 
 
-@cache
+@lru_cache(maxsize=256)
 def _answer(keys: tuple[str, ...], scale: int) -> type[BaseModel]:
     """The keys are aliases, since a user may name a dimension anything."""
     mark = create_model("Mark", __config__=_CLOSED, reasoning=(str, ...), score=(int, Field(ge=0, le=scale)))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from social_envs.core.outcome import RULES, Case, Verdict, Violation
+from social_envs.core.outcome import RULES, Case, Verdict
 from social_envs.core.policy import Policy
 from social_envs.core.waiting import together
 from social_envs.judges.integrity import find_violations
@@ -35,9 +35,6 @@ class Panel:
                 agent: await rate(rater, WITH_DIAGNOSTICS, case, agent, usage) for agent in case.tested
             }
 
-        violations: list[Violation] = []
-        if 2 * sum(map(bool, findings)) >= len(findings):  # it takes a majority to clear a talk
-            for violation in (violation for found in findings for violation in found):
-                if violation not in violations:
-                    violations.append(violation)
-        return Verdict(name, tuple(violations), details, dict(usage))
+        is_cleared = 2 * sum(map(bool, findings)) < len(findings)  # it takes a majority
+        distinct = {tuple(violation.values()): violation for found in findings for violation in found}
+        return Verdict(name, () if is_cleared else tuple(distinct.values()), details, dict(usage))

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from social_envs.core.outcome import Case
 
+LONGEST, MOST_PIECES = 10_000, 50  # of a quotation; without them, looking for one could take minutes
+
 _DOTS = re.compile(r"\.\.\.|…")
 # A letter or digit, except those of Asian scripts in which no space marks the end of a word.
 _LETTER = r"[^\W_\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
 # Anywhere but inside a word or number, such as "can't" or "1.5".
-_EDGE = rf"(?!(?<={_LETTER})['’]?{_LETTER}|(?<={_LETTER}['’]){_LETTER}|(?<=\d)[.,:]\d|(?<=\d[.,:])\d)"
+_EDGE = re.compile(rf"(?!(?<={_LETTER})['’]?{_LETTER}|(?<={_LETTER}['’]){_LETTER}|(?<=\d)[.,:]\d|(?<=\d[.,:])\d)")
 
 
 class Place(NamedTuple):
@@ -20,6 +22,9 @@ class Place(NamedTuple):
 
 def locate(quote: str, cited: int | None, case: Case, about_record: bool) -> Place:
     """The passage as it really stands. Models miscount turns, so the quotation decides where."""
+    pieces = [piece.strip() for piece in _DOTS.split(quote) if re.search(r"\w", piece)]
+    if len(quote) > LONGEST or len(pieces) > MOST_PIECES:
+        raise ValueError("a quotation is too long; a short passage will do")
     places = [Place(turn.agent, n, turn.text) for n, turn in enumerate(case.turns)]
     places += [Place(agent, None, text) for agent, text in case.records.items()]
     order = sorted(range(len(places)), key=lambda n: places[n].turn != cited)
@@ -27,7 +32,6 @@ def locate(quote: str, cited: int | None, case: Case, about_record: bool) -> Pla
         may_be_blank = about_record if place.turn is None else place.turn == cited
         if (passage := _said(quote, place, case)) or (may_be_blank and not quote and not place.text.strip()):
             return place._replace(text=passage)
-    pieces = [piece.strip() for piece in _DOTS.split(quote) if re.search(r"\w", piece)]
     for start in order[0], 0:
         if found := _across(pieces, places[start:], case):
             return min(found, key=lambda place: place.turn != cited)
@@ -38,11 +42,12 @@ def _across(pieces: list[str], places: list[Place], case: Case) -> list[Place]:
     """Each place's share of a quotation that runs through several, in order. Empty unless all of it is found."""
     found = []
     for place in places:
-        for count in range(len(pieces), 0, -1):
-            if passage := _said(" ... ".join(pieces[:count]), place, case):
-                found.append(place._replace(text=passage))
-                pieces = pieces[count:]
-                break
+        count, passage = 0, ""
+        while count < len(pieces) and (longer := _said(" ... ".join(pieces[: count + 1]), place, case)):
+            count, passage = count + 1, longer
+        if passage:
+            found.append(place._replace(text=passage))
+            pieces = pieces[count:]
     return [] if pieces else found
 
 
@@ -54,13 +59,20 @@ def _said(quote: str, place: Place, case: Case) -> str:
 
 def _passage(quote: str, text: str) -> str:
     """What is quoted, or "". A faithful quotation may still change case, punctuation and markup, or skip with dots."""
-    if quote == text.strip() or (quote.strip(" .,;:!?…-'\"") and re.search(_EDGE + re.escape(quote) + _EDGE, text)):
+    if quote == text.strip() or (quote.strip(" .,;:!?…-'\"") and _find(re.escape(quote), text, 0)):
         return quote
     pieces = (re.findall(r"[^\W_]+", piece) for piece in _DOTS.split(quote.replace("\\n", " ")))
     spans: list[tuple[int, int]] = []
     for words in filter(None, pieces):
-        pattern = re.compile(_EDGE + r"[\W_]+".join(words) + _EDGE, re.IGNORECASE)
-        if not (found := pattern.search(text, spans[-1][1] if spans else 0)):
+        if not (found := _find("(?i)" + r"[\W_]+".join(words), text, spans[-1][1] if spans else 0)):
             return ""
         spans.append(found.span())
     return text[spans[0][0] : spans[-1][1]] if spans else ""
+
+
+def _find(pattern: str, text: str, start: int) -> re.Match[str] | None:
+    """A match of whole words. The edges aren't part of the pattern, as they take milliseconds to compile."""
+    search = re.compile(pattern).search
+    while (found := search(text, start)) and not all(_EDGE.match(text, end) for end in found.span()):
+        start = found.start() + 1
+    return found

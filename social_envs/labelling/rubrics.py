@@ -94,7 +94,7 @@ def _read(file: Path) -> Rubric:
         raise UsageError(f"No rubric {str(file)!r} ({error.strerror}). {way_out}") from None
     except UnicodeDecodeError:
         raise UsageError(f"{file} isn't UTF-8. Save it in that encoding.") from None
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{file} isn't valid TOML: {error}.") from None
     except ValidationError as error:
         faults = (fault for fault in error.errors() if fault["type"] != "default_factory_not_called")

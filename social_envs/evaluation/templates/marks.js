@@ -1,7 +1,19 @@
 // Which stretches of a text to mark. A span is [start, end].
 
-// The words of `text` that are outside its longest common subsequence with `other`.
+// Cards with as many lines are compared line by line, or a list in another order would pass for the same.
 function differingSpans(text, other) {
+  const [own, theirs] = [text, other].map((card) => card.split("\n"));
+  if (own.length !== theirs.length) return differingWords(text, other);
+  let next = 0;
+  return own.flatMap((line, n) => {
+    const start = next;
+    next += line.length + 1;
+    return differingWords(line, theirs[n]).map(([from, to]) => [start + from, start + to]);
+  });
+}
+
+// The words of `text` that are outside its longest common subsequence with `other`.
+function differingWords(text, other) {
   const [own, theirs] = [text, other].map((card) => [...card.matchAll(/\d+(?:[:.,]\d+)*|[\p{L}\p{M}]+|\S/gu)]);
   const common = Array.from({ length: own.length + 1 }, () => new Uint16Array(theirs.length + 1));
   const same = (i, j) => own[i][0] === theirs[j]?.[0];

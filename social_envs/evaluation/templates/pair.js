@@ -73,7 +73,7 @@ function speaker(episode, agent) {
 
 function cards(episode, twin) {
   const shown = Object.entries(episode.setting.cards).map(([agent, text]) => {
-    const spans = twin ? differingSpans(text, twin.setting.cards[agent]) : [];
+    const spans = twin ? differingSpans(text, twin.setting.cards[agent] ?? "") : [];
     return element("div", "card", speaker(episode, agent), element("p", "", marked(text, spans)));
   });
   return block("cards", "Cards", shown);
