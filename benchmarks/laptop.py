@@ -9,7 +9,7 @@ import argparse
 from pathlib import Path
 
 import social_envs
-from social_envs.cli import printing
+from social_envs.cli import printing, terminal
 from social_envs.evaluation.labels import with_interval
 
 ENV, MODEL = "hico/bounded-quantity", "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -25,7 +25,7 @@ def main() -> None:
     social_envs.train("pacpo", ENV, model=MODEL, preset="laptop", resample=True, out=model)
     agents = {"blind": "blind", "sft": f"hf:{model / 'sft'}", "sft+pacpo": f"hf:{model}", "base": f"hf:{MODEL}"}
     runs = {name: social_envs.evaluate(ENV, agent, out=out / name, **TASKS) for name, agent in agents.items()}
-    printing.table(
+    terminal.table(
         ["Agent", "Scored", "Success [95%]", "Both worlds [95%]"],
         (
             [name, run["scored"], with_interval(run["success"]), with_interval(run["both_worlds"])]

@@ -12,7 +12,7 @@ from typer import Option
 
 import social_envs
 from social_envs.cli import options as o
-from social_envs.cli import printing
+from social_envs.cli import terminal
 from social_envs.evaluation.labels import with_interval
 from social_envs.training.methods import METHODS
 from social_envs.training.settings import PRESETS, Settings, applies
@@ -39,13 +39,13 @@ def _command(method: str) -> Callable[..., None]:
     ) -> None:
         settings = {name: value for name, value in flags.items() if value is not None}
         speaks = os.environ.get("RANK", "0") == "0"  # of several processes, only the first
-        with printing.progress_bar("The same command resumes the run from its last checkpoint.", speaks) as progress:
+        with terminal.progress_bar("The same command resumes the run from its last checkpoint.", speaks) as progress:
             result = social_envs.train(method, id, out=out, preset=preset, config=config, progress=progress, **settings)
         stages = [stage for stage in (result.get("warm_up"), result) if stage]
         if speaks:
             for stage in stages:
                 _print(stage)
-            printing.line(f"Agent: hf:{result['folder']}\nReport: {Path(result['folder'], 'report.html')}")
+            terminal.line(f"Agent: hf:{result['folder']}\nReport: {Path(result['folder'], 'report.html')}")
         if any(stage["unscored"] for stage in stages):
             raise typer.Exit(1)
 
@@ -79,7 +79,7 @@ def _flag(name: str, field: FieldInfo, panel: str | None) -> inspect.Parameter:
 
 def _print(stage: Mapping[str, Any]) -> None:
     seconds = stage["play_seconds"] + stage["update_seconds"]
-    printing.line(f"{stage['method']} on {stage['env']}: {stage['dialogues']} dialogues in {seconds:.0f} s.", "bold")
+    terminal.line(f"{stage['method']} on {stage['env']}: {stage['dialogues']} dialogues in {seconds:.0f} s.", "bold")
     left_out = {
         "Unscored dialogues, left out": stage["unscored"],
         "Failures of the teacher, left out": stage["teacher_failures"],
@@ -88,10 +88,10 @@ def _print(stage: Mapping[str, Any]) -> None:
     }
     for what, number in left_out.items():
         if number:
-            printing.line(f"{what}: {number}.")
+            terminal.line(f"{what}: {number}.")
     if stage["dev"]:
         name = next(name for name, figure in stage["dev"][0].items() if isinstance(figure, dict))
-        printing.table(
+        terminal.table(
             ["Dialogues", "Scored", f"Dev {name} [95%]"],
             (
                 [dev["dialogues"], dev["scored"], with_interval(dev[name], stage["scales"].get(name))]
