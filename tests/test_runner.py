@@ -318,3 +318,9 @@ def test_a_retrained_sb3_file_never_resumes_the_old_run():
     sb3.MaskablePPO("MlpPolicy", env, seed=1).save("model.zip")
     with pytest.raises(UsageError, match="agent_fingerprint"):
         evaluate(**run)
+
+
+def test_two_records_in_one_reply_are_malformed_as_in_the_environment():
+    two = '{"kind": "decline", "terms": null} {"kind": "agreement", "terms": {"quantity": 5}}'
+    summary = evaluate("hico/bounded-quantity", lambda observation: two, limit=1, max_turns=0)
+    assert (summary["scored"], summary["failures"]["unreadable"]) == (4, 4)

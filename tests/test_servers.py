@@ -316,3 +316,31 @@ def test_a_short_key_is_hidden_in_errors_too(server, monkeypatch):
     server.behave(then=error(401, "Bad key $KEY."))
     with pytest.raises(UsageError, match=r"Bad key \[key\]\."):
         social_envs.agents.load(f"{server.spec}#MINE")(TALK)
+
+
+def test_a_run_that_its_key_stopped_resumes_when_the_key_is_given_again(server, monkeypatch, tmp_path):
+    monkeypatch.setenv("MINE", KEY)
+    run = {"id": ENV, "agent": f"{server.spec}#MINE", "limit": 1, "max_turns": 0, "concurrency": 1, "out": "run"}
+    server.behave(then=error(401, "Revoked: $KEY"), after=2)
+    with pytest.raises(UsageError, match=r"Revoked: \[key\]"):
+        evaluate(**run)
+    server.behave()
+    assert evaluate(**run)["scored"] == 4 and server.seen()["count"] == 2
+    assert KEY not in saved_text(tmp_path)
+
+
+def test_a_request_that_stalls_holds_up_no_other_episode(server, tmp_path):
+    server.behave(first=["trickle"])
+    summary = evaluate(ENV, server.spec, limit=1, max_turns=0, concurrency=2, timeout=1, attempts=1, out="run")
+    assert summary["unscored_reasons"] == {"server": 1}
+    assert [episode["status"] for episode in latest(tmp_path / "run").values()] == [*["scored"] * 3, "unscored"]
+
+
+@pytest.mark.parametrize("side", ["agent", "partner"])
+def test_requests_take_strict_turns_after_invalid_moves_and_hold_no_reasoning(server, side):
+    server.behave(first=[completion(""), completion("Hel", "length"), completion("<think>My floor.</think>Hello.")])
+    evaluate(ENV, **{side: server.spec}, limit=1, max_turns=8, concurrency=1)
+    for request in server.seen()["requests"]:
+        roles = [message["role"] for message in request["body"]["messages"]]
+        assert roles == ["system", *["user", "assistant"] * (len(roles) // 2 - 1), "user"]
+        assert "My floor" not in str(request["body"])

@@ -6,14 +6,12 @@ from pathlib import Path
 from textwrap import fill
 from typing import Any
 
-from social_envs.cli.terminal import line, progress_bar, table
+from social_envs.cli.terminal import line, table
 from social_envs.core.outcome import RULES
 from social_envs.evaluation import labels
 from social_envs.evaluation.labels import figure, label, percent, with_interval
 from social_envs.evaluation.measures import RATING_SCALES
 from social_envs.evaluation.settings import describe_differences
-
-__all__ = ["line", "progress_bar", "table"]
 
 _NAME_WIDTH = 22  # so that a comparison fits 80 columns
 

@@ -40,10 +40,9 @@ class Rubric(NamedTuple, Generic[AnswerT]):
     schema: str
 
     @staticmethod
-    @lru_cache(maxsize=256)
     def of(instructions: str, answer: type[AnswerT], records: bool = True) -> "Rubric[AnswerT]":
         about = _ABOUT_THE_DATA.format(", and the record that each wrote alone afterwards" if records else "")
-        return Rubric(f"{instructions}\n\n{about}", answer, json.dumps(_strict(answer.model_json_schema())))
+        return Rubric(f"{instructions}\n\n{about}", answer, _schema(answer))
 
 
 async def consult(
@@ -112,6 +111,11 @@ def _parse(reply: object, answer: type[AnswerT]) -> AnswerT:
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+
+
+@lru_cache(maxsize=256)
+def _schema(answer: type[BaseModel]) -> str:
+    return json.dumps(_strict(answer.model_json_schema()))
 
 
 def _strict(schema: Any) -> Any:

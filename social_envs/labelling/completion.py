@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
+from typing import Any
 
 from social_envs.agents.fingerprints import digest
 from social_envs.core.errors import PolicyError
@@ -41,12 +42,13 @@ def complete(
         counts = _save_blanks(stored, save, env, method.groups(), dimensions)
 
         async def work(talks: list[Talk]) -> None:
-            rows = {key: stored[key] for talk in talks for key in talk.keys}
+            # The observations stay on disk: together they grow with the square of a talk's length.
+            rows = {key: _with_observation(stored[key], {}) for talk in talks for key in talk.keys}
             retry = max((row.unusable for row in rows.values()), default=0)
             for question in method.questions([_reseeded(talk, retry) for talk in talks]):
                 if any(rows[key].labels.get(name) is None for key, name in question.cells):
                     await _answer(question, rows, retry)
-                    save(rows[key] for key in dict(question.cells))
+                    save(_with_observation(rows[key], stored[key].observation) for key in dict(question.cells))
             for row in rows.values():
                 counts.missing.update(row.errors[name] for name in dimensions if row.labels[name] is None)
             if progress:
@@ -87,6 +89,10 @@ def _blank(env: str, talk: Talk, turn: int, dimensions: list[str], mark: str) ->
         errors=dict.fromkeys(dimensions, NOT_ASKED),
         digest=mark,
     )
+
+
+def _with_observation(row: Row, observation: dict[str, Any]) -> Row:
+    return row.model_copy(update={"observation": observation})
 
 
 def _reseeded(talk: Talk, retry: int) -> Talk:
