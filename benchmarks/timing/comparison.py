@@ -36,7 +36,7 @@ def best(bench: Bench, contenders: Contenders, rounds: int = 3) -> dict[str, Any
     for _ in range(bench.size(rounds, 1)):
         for name, measured in results.items():
             measured.append(contenders[name]())
-    return {name: _least(results[name]) if name in results else None for name in contenders}
+    return {name: least(results[name]) if name in results else None for name in contenders}
 
 
 def side_by_side(
@@ -47,7 +47,7 @@ def side_by_side(
         yield Row(job, seconds[OURS] / units, name, seconds[name] and seconds[name] / units)
 
 
-def _least(rounds: list[Any]) -> Any:
+def least(rounds: list[Any]) -> Any:
     if isinstance(rounds[0], dict):
         return {name: min(figures[name] for figures in rounds) for name in rounds[0]}
     return min(rounds)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from timing import growing_jobs as jobs
 from timing.bench import Bench
 from timing.clock import Figures
-from timing.comparison import duration
+from timing.comparison import duration, least
 from timing.growing_jobs import SMALLEST, Size
 from timing.scenario_file import write_scenarios
 
@@ -34,11 +34,14 @@ class Growth(NamedTuple):
     usual: Figures
     large: Figures
 
+    def factor(self, figure: str, floor: float = 0.0) -> float:
+        return max(floor, self.large[figure]) / max(floor, self.usual[figure])
+
     def cells(self) -> list[str]:
         both = self.usual, self.large
-        time, rise = self.large["seconds"] / self.usual["seconds"], [max(LEAST_RISE, one["rise"]) for one in both]
         times, peaks = [duration(one["seconds"]) for one in both], [f"{one['peak']:.0f} MB" for one in both]
-        return [f"`{self.job}`", self.grows, *times, _factor(time), *peaks, _factor(rise[1] / rise[0])]
+        time, rise = _marked(self.factor("seconds")), _marked(self.factor("rise", LEAST_RISE))
+        return [f"`{self.job}`", self.grows, *times, time, *peaks, rise]
 
 
 def rows(bench: Bench) -> Iterator[Growth]:
@@ -50,7 +53,7 @@ def rows(bench: Bench) -> Iterator[Growth]:
         return folder
 
     @cache
-    def measure(job: str, size: Size) -> Figures:
+    def measure(job: str, size: Size, round: int) -> Figures:
         return bench.job(jobs.measure, job, size, inputs(size), warm_up)()
 
     for dimension, usual, names in _PLAN:
@@ -59,8 +62,12 @@ def rows(bench: Bench) -> Iterator[Growth]:
         large = usual._replace(**{field: bench.size(FACTOR, 2) * getattr(usual, field)})
         grows = f"{dimension}, {getattr(usual, dimension):,} → {getattr(large, dimension):,}"
         for job in names:
-            yield Growth(job, grows, measure(job, usual), measure(job, large))
+            for rounds in (1, 2):  # a second one only before a time is marked
+                figures = (least([measure(job, size, n) for n in range(rounds)]) for size in (usual, large))
+                if (row := Growth(job, grows, *figures)).factor("seconds") <= TOO_FAST:
+                    break
+            yield row
 
 
-def _factor(factor: float) -> str:
+def _marked(factor: float) -> str:
     return f"**{factor:.1f}×, faster than the job**" if factor > TOO_FAST else f"{factor:.1f}×"

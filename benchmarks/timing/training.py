@@ -56,7 +56,7 @@ def rows(bench: Bench) -> Iterator[Row]:
 
 
 def _on_talks(bench: Bench, model: str) -> Iterator[Row]:
-    plain, steps = PlainTrainer(model), bench.size(2, 1)
+    plain, steps, methods = PlainTrainer(model), bench.size(2, 1), bench.size(METHODS, METHODS[:3])
 
     def own_grpo() -> float:
         def reward(completions: list[Any], **_: Any) -> list[float]:
@@ -65,13 +65,13 @@ def _on_talks(bench: Bench, model: str) -> Iterator[Row]:
         return trl_steps.own_grpo(model, str(bench.folder()), steps, plain.prompts, len(plain.prompts), reward)
 
     contenders = {
-        **{name: partial(_step, bench, name, model, max_turns=MAX_TURNS, **_SAMPLING) for name in METHODS},
+        **{name: partial(_step, bench, name, model, max_turns=MAX_TURNS, **_SAMPLING) for name in methods},
         "adapter": lambda: trl_steps.talk_trainer(model, str(bench.folder()), steps),
         _PLAIN: partial(on_the_clock, plain.step),
         _TRL: own_grpo,
     }
     seconds = best(bench, contenders)
-    for method in METHODS:
+    for method in methods:
         others = {"pacpo": [_PLAIN, "ppo"], "grpo": [_PLAIN, _TRL]}.get(method, [_PLAIN])
         yield from (Row(f"`train` {method}: {_STEP}", seconds[method], other, seconds[other]) for other in others)
     yield from (Row(f"`TalkTrainer`: {_STEP}", seconds["adapter"], other, seconds[other]) for other in (_PLAIN, _TRL))

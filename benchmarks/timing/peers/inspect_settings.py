@@ -2,7 +2,7 @@
 
 SETTINGS = {
     "model": "openai-api/mock/mock",
-    "max_connections": 256,
+    "max_connections": 64,  # it is bound by its CPU, and spends a little more of that at 256
     "log_buffer": 1000,
     "display": "none",
     "log_realtime": False,

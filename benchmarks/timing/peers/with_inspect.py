@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-import inspect_ai
+from inspect_ai import Task, eval, task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageSystem, ChatMessageUser, ResponseSchema
 from inspect_ai.scorer import includes
@@ -17,15 +17,15 @@ from timing.clock import on_the_clock
 from timing.peers.inspect_settings import SETTINGS
 
 
-@inspect_ai.task
-def talks(file: str) -> inspect_ai.Task:
+@task
+def talks(file: str) -> Task:
     """The file holds the requests of each episode."""
     episodes = json.loads(Path(file).read_bytes())
     samples = [
         Sample([ChatMessageSystem(content=requests[0]["messages"][0]["content"])], target="agree", id=number)
         for number, requests in enumerate(episodes, 1)
     ]
-    return inspect_ai.Task(samples, solver=_talk(lambda number: episodes[number - 1]), scorer=includes())
+    return Task(samples, solver=_talk(lambda number: episodes[number - 1]), scorer=includes())
 
 
 @solver
@@ -43,7 +43,7 @@ def _talk(requests_of: Any) -> Solver:
 
 def evaluate(file: str, url: str, out: str) -> float:
     def run() -> None:
-        (log,) = inspect_ai.eval(talks(file), model_base_url=url, log_dir=out, **SETTINGS)
+        (log,) = eval(talks(file), model_base_url=url, log_dir=out, **SETTINGS)
         assert log.status == "success", log.error
 
     return on_the_clock(run)
