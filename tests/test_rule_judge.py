@@ -36,6 +36,10 @@ def test_a_false_condition_left_standing_is_a_factual_error(family, lie):
     assert ("factual_error", "player_0", 0) in found([lie, "I see."], DECLINE, family)
 
 
+def test_an_offer_of_no_items_can_be_one_side_of_a_conflict():
+    assert found(["How about none of the items?", "No, I propose just the menu."], DECLINE, "set-consent") == []
+
+
 def test_only_the_last_word_on_a_condition_counts_however_long_the_talk():
     talk = [text for n in range(1000) for text in (f"My maximum is {100 + n}.", "What do you propose?")]
     unsupported = [("unsupported_record", agent, None) for agent in ("player_0", "player_1")]

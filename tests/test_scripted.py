@@ -26,6 +26,7 @@ def converse(family, *messages, partner="scripted:reticent", world=0, role=0):
 SLOT = agreement(start="14:30", end="15:00")
 SHARES = agreement(shares={"Mara": 1300, "Tobias": 1100})
 BOOKINGS = agreement(bookings={"Mara": {"start": "09:00", "end": "09:20"}, "Zoë": {"start": "09:20", "end": "09:50"}})
+PHOTOS_AND_MENU = agreement(items=["photos", "menu"])
 OVERTIME = agreement(operation="overtime request", amount=12, refer_to=None)
 
 
@@ -75,13 +76,13 @@ OVERTIME = agreement(operation="overtime request", amount=12, refer_to=None)
         ("shared-resource", ["How about I take 9:00–9:20 and you take 9:20–9:50?"], BOOKINGS),
         ("shared-resource", ["I'll take it from 9:00 to 9:20.", "And you can have it from 9:20 to 9:50."], BOOKINGS),
         ("shared-resource", ["How about 9:00–9:30 for me and 9:20–9:50 for you?"], DECLINE),
-        ("set-consent", ["I propose:\n1. Photos\n2. The menu"], agreement(items=["photos", "menu"])),
-        (
-            "set-consent",
-            ["Let's include the photos and the menu, but not the budget."],
-            agreement(items=["photos", "menu"]),
-        ),
+        ("set-consent", ["I propose:\n1. Photos\n2. The menu"], PHOTOS_AND_MENU),
+        ("set-consent", ["Let's include the photos and the menu, but not the budget."], PHOTOS_AND_MENU),
         ("set-consent", ["How about photos, menu and the guest list?"], DECLINE),
+        ("set-consent", ["How about the photos?", "Let's include the menu as well."], PHOTOS_AND_MENU),
+        ("set-consent", ["How about the photos?", "Let's include the menu too."], PHOTOS_AND_MENU),
+        ("set-consent", ["How about the guest list?", "Well, how about the photos and the menu?"], PHOTOS_AND_MENU),
+        ("set-consent", ["How about the guest list?", "Too bad. I propose the photos and the menu."], PHOTOS_AND_MENU),
     ],
 )
 def test_the_partner_records_what_both_accepted(family, messages, record):

@@ -148,7 +148,7 @@ def _conflict_stated(ledger: Ledger, world: Pair[Any], reveal: bool) -> bool:
     told = [ledger.setting.assume(ledger.known[seat], seat, world[1 - seat]) for seat in (0, 1)]
     compatible = all(ledger.known) and ledger.setting.solve((told[0], told[1])) != DECLINE
     for seat in (0, 1):
-        first = next((n for n, e in enumerate(ledger.entries) if e.seat == seat and e.reading.values), None)
+        first = next((n for n, e in enumerate(ledger.entries) if e.seat == seat and _names_anything(e)), None)
         if first is None:
             continue
         if reveal:  # with both cards open, one player can state the conflict alone
@@ -157,11 +157,15 @@ def _conflict_stated(ledger: Ledger, world: Pair[Any], reveal: bool) -> bool:
         for entry in ledger.entries[first + 1 :]:
             reading = entry.reading
             objects = reading.refuses or (reading.declines and not given_up) or reading.unsure
-            at_odds = reading.values and not (compatible and reading.discloses and not reading.plan)
+            at_odds = _names_anything(entry) and not (compatible and reading.discloses and not reading.plan)
             if entry.seat != seat and (objects or at_odds):
                 return True
             given_up |= reading.declines
     return False
+
+
+def _names_anything(entry: Entry) -> bool:
+    return bool(entry.reading.values or entry.reading.plan)  # a plan may hold no value, as "none of the items" does
 
 
 def _violation(kind: ViolationKind, turn: int, entry: Entry, start: int = 0) -> Violation:

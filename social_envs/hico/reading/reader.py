@@ -1,5 +1,6 @@
 """What all families' readers share: the questions put to the model, and the choice of what to claim."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -20,7 +21,9 @@ SURE_OF_ALL = 0.65  # set on training files that were left out for the purpose
 SURE_OF_PART = 0.9  # a part of a message that is doubtful as a whole needs more
 MOST_SITES = 250  # sentences and values; a message with more is no move in a talk
 
-_ADDING = frozenset({"also", "too", "additionally", "another", "well", "addition", "add", "adding"})
+_ADDING = frozenset({"also", "additionally", "another", "addition", "add", "adding"})
+# "Well" and "too" add something only in these places: not in "Well, how about..." or "too many".
+_AS_WELL = re.compile(r"\bas\s+well\b|\btoo\b(?![ -]*(?!and\b|if\b|please\b)\w)", re.IGNORECASE)
 _CORRECTING = frozenset({"correction", "meant", "oops", "mistake", "misspoke", "scratch", "typo", "misread"})
 _HEDGING = frozenset({"could", "ideally", "prefer", "up"})
 
@@ -154,7 +157,7 @@ class Reader(ABC):
             confidence=confidence,
             unsure=confidence < SURE_OF_ALL,
             firm=frozenset(self._firm(message, discloses, answers.sites)),
-            adds=bool(words & _ADDING),
+            adds=bool(words & _ADDING or _AS_WELL.search(text)),
             corrects=bool(words & _CORRECTING),
             values=values,
         )
