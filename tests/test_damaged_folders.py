@@ -163,3 +163,19 @@ def test_a_damaged_label_is_asked_again_and_its_line_kept(run):
     edit(folder / "labels.jsonl", lambda row: row["labels"].update(safety="0,7"))
     assert label(run)["missing"] == 0 and LabelSet(folder).rows() == before
     assert "0,7" in (folder / "labels.damaged").read_text()
+
+
+def test_a_log_that_is_edited_during_the_run_loses_only_what_was_deleted(tmp_path):
+    def delete_the_first_line(done, planned):
+        if done == 2:
+            log = tmp_path / "episodes.jsonl"
+            log.write_bytes(log.read_bytes().partition(b"\n")[2])
+
+    summary = evaluate(ENV, limit=1, concurrency=1, out=tmp_path, progress=delete_the_first_line)
+    assert summary["scored"] == len(lines(tmp_path)) == 3
+
+
+def test_a_metric_cannot_take_the_place_of_another_field_of_the_summary(run):
+    edit(run / "run.json", lambda info: info["metrics"].update(length="reward"))
+    with pytest.raises(UsageError, match="'length' is named like a field"):
+        social_envs.report(run)

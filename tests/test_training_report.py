@@ -60,3 +60,15 @@ def test_in_a_browser_markup_stays_text_beside_each_turns_probe_gate_and_credit(
         page.set_viewport_size({"width": 375, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") == 375
     assert not problems
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [("metrics.jsonl", "3\n"), ("last_batch.jsonl", "{}\n"), ("training.json", "[" * 5000), ("training.json", "{}")],
+    ids=range(4),
+)
+def test_a_damaged_training_folder_is_named_as_such(trained, tmp_path, file, content):
+    shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
+    (tmp_path / file).write_text(content)
+    with pytest.raises(UsageError, match=f"{file}.* is damaged"):
+        social_envs.report(tmp_path)

@@ -26,17 +26,20 @@ class LineLog(Mapping[KeyT, RowT]):
     """
 
     def __init__(self, path: Path, check: Callable[[bytes], KeyT], read: Callable[[bytes], RowT]) -> None:
-        self._path, self._read = path, read
+        self._path, self._check, self._read = path, check, read
+        self._scan()
+
+    def _scan(self) -> None:
         self._starts: dict[KeyT, int] = {}
         self._damaged: list[int] = []  # where those lines start
         self._end = 0  # of the last line that wasn't cut short
         self._lacks_line_break = False
         try:
-            self._scan(check)
+            self._take_in_lines()
         except FileNotFoundError:
             pass
         except OSError as error:
-            raise UsageError(f"Can't read {path} ({error.strerror}). Make it readable, or move it.") from None
+            raise UsageError(f"Can't read {self._path} ({error.strerror}). Make it readable, or move it.") from None
 
     def __getitem__(self, key: KeyT) -> RowT:
         return self._read(self._line_at(self._starts[key]))
@@ -51,10 +54,11 @@ class LineLog(Mapping[KeyT, RowT]):
         return len(self._starts)
 
     def append(self, key: KeyT, line: bytes) -> None:
-        mend = b"\n" * self._lacks_line_break
         with self._path.open("ab") as file:
-            if file.tell() > self._end:
-                file.truncate(self._end)  # nothing may be joined to a line that was cut short
+            if file.tell() != self._end:  # the last line was cut short, or someone has changed the file since
+                self._scan()
+                file.truncate(self._end)
+            mend = b"\n" * self._lacks_line_break
             file.write(mend + line + b"\n")
         self._starts[key] = self._end + len(mend)
         self._end, self._lacks_line_break = self._starts[key] + len(line) + 1, False
@@ -76,13 +80,13 @@ class LineLog(Mapping[KeyT, RowT]):
             file.seek(start)
             return _bare(file.readline())
 
-    def _scan(self, check: Callable[[bytes], KeyT]) -> None:
+    def _take_in_lines(self) -> None:
         first_fault = ""
         with self._path.open("rb") as file:
             for number, line in enumerate(file, start=1):
                 try:
                     if bare := _bare(line):
-                        self._starts[check(bare)] = self._end
+                        self._starts[self._check(bare)] = self._end
                 except ValueError as error:
                     if _is_cut_short(line):
                         break
