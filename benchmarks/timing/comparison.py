@@ -20,9 +20,15 @@ class Row(NamedTuple):
     def cells(self) -> list[str]:
         if self.theirs is None:
             return [self.job, duration(self.ours), self.other, "not installed", ""]
-        ratio = self.theirs / self.ours
-        verdict = f"{ratio:,.1f}× as fast" if ratio >= 1 else f"**{1 / ratio:,.1f}× as slow**"
-        return [self.job, duration(self.ours), self.other, duration(self.theirs), verdict]
+        return [self.job, duration(self.ours), self.other, duration(self.theirs), _verdict(self.theirs / self.ours)]
+
+
+def _verdict(speed_up: float) -> str:
+    factor = max(speed_up, 1 / speed_up)
+    if factor < 1.05:
+        return "level"
+    times = f"{factor:.1f}×" if factor < 100 else f"{factor:,.0f}×"
+    return f"{times} as fast" if speed_up > 1 else f"**{times} as slow**"
 
 
 def duration(seconds: float) -> str:

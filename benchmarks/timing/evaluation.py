@@ -43,10 +43,10 @@ def _evaluate(bench: Bench, id: str, options: dict[str, Any]) -> float:
 
 
 def _checked(
-    bench: Bench, job: str, rehearsal: Rehearsal, ours: Callable[[], float], others: Contenders, **more: int
+    bench: Bench, job: str, rehearsal: Rehearsal, ours: Callable[[], float], others: Contenders
 ) -> Iterator[Row]:
     check = partial(served, bench.server, rehearsal.requests)
-    return side_by_side(bench, job, check(ours), {name: check(other) for name, other in others.items()}, **more)
+    return side_by_side(bench, job, check(ours), {name: check(other) for name, other in others.items()}, rounds=2)
 
 
 def _beside_plain_loops(bench: Bench, partner: str, rehearsal: Rehearsal) -> Iterator[Row]:
@@ -54,22 +54,22 @@ def _beside_plain_loops(bench: Bench, partner: str, rehearsal: Rehearsal) -> Ite
         "a default `AsyncOpenAI` loop": bench.job(plain_loops.with_openai, rehearsal.file, bench.server.url),
         "a bare aiohttp loop": bench.job(plain_loops.with_aiohttp, rehearsal.file, bench.server.url),
     }
-    job = f"`evaluate`, {partner} partner: an episode of {rehearsal.episodes}"
+    job = f"`evaluate`, {partner} partner, {rehearsal.episodes} episodes"
     ours = partial(_evaluate, bench, ENV, rehearsal.options)
-    return _checked(bench, job, rehearsal, ours, loops, units=rehearsal.episodes, rounds=2)
+    return _checked(bench, job, rehearsal, ours, loops)
 
 
 def _beside_inspect(bench: Bench, rehearsal: Rehearsal) -> Iterator[Row]:
     theirs = bench.peer_job("inspect", "timing.peers.with_inspect:evaluate", rehearsal.file, bench.server.url, "logs")
-    job = f"`evaluate`, scripted partner: an episode of {rehearsal.episodes}"
+    job = f"`evaluate`, scripted partner, {rehearsal.episodes} episodes"
     ours = partial(_evaluate, bench, ENV, rehearsal.options)
-    yield from _checked(bench, job, rehearsal, ours, {"Inspect": theirs}, units=rehearsal.episodes, rounds=2)
+    yield from _checked(bench, job, rehearsal, ours, {"Inspect": theirs})
 
     flags = [f"--{name}={value}" for name, value in (rehearsal.options | {"concurrency": CONCURRENCY}).items()]
     ours = partial(on_the_clock, partial(bench.command, "eval", ENV, *flags))
     theirs = theirs and partial(on_the_clock, lambda: inspect_eval(bench, rehearsal, bench.folder()))
     job = f"`eval` command, {rehearsal.episodes} episodes"
-    yield from _checked(bench, job, rehearsal, ours, {"`inspect eval`": theirs}, rounds=2)
+    yield from _checked(bench, job, rehearsal, ours, {"`inspect eval`": theirs})
 
 
 def _beside_sotopia(bench: Bench) -> Iterator[Row]:
@@ -91,5 +91,5 @@ def _beside_sotopia(bench: Bench) -> Iterator[Row]:
     ours = partial(judged, ratings, partial(_evaluate, bench, "sotopia/all", options))
     theirs = peer and partial(judged, {"evaluations": {"agent_1": pairs, "agent_2": pairs}}, peer)
     ours, theirs = (served(server, episodes * TURNS, measure, speech) for measure in (ours, theirs))
-    job = f"`evaluate` on `sotopia/all`: an episode of {episodes}"
-    return side_by_side(bench, job, ours, {"Sotopia": theirs}, episodes, rounds=2)
+    job = f"`evaluate` on `sotopia/all`, {episodes} episodes"
+    return side_by_side(bench, job, ours, {"Sotopia": theirs}, rounds=2)

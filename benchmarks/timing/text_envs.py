@@ -48,13 +48,13 @@ def play(id: str, episodes: int, characters: int = 100, offers: bool = False) ->
         with watch.timing("step", len(talk)):
             say(env, talk)
         if seed % _SCORED_EVERY == 0:
-            with watch.timing("end"):
+            with watch.timing("end" if seed else "first end"):  # the first one loads the reader
                 finish(env, last)
     return watch.per_unit()
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    episodes = bench.size(300, 1)
+    episodes = bench.size(300, _SCORED_EVERY + 1)
     yield from _each_id(bench, episodes)
     for characters, offers in bench.size([(100, True), (800, True), (800, False)], [(100, True)]):
         ours = bench.job(play, "hico/all", episodes, characters, offers)
