@@ -12,6 +12,7 @@ from pydantic_core import to_json
 from social_envs.agents.options import LoadedModel
 from social_envs.agents.programmed import Programmed
 from social_envs.core.errors import UsageError
+from social_envs.core.paths import user_path
 from social_envs.core.policy import Policy, name_of
 
 _BLOCKS, _BLOCK_BYTES = 1024, 4096  # a larger file is sampled evenly
@@ -34,7 +35,7 @@ def fingerprint(policy: Policy) -> str | None:
 
 def of_files(*names: str) -> str | None:
     """Of the content of these files, and of those directly in these folders. None if there are none."""
-    paths = [Path(name).expanduser() for name in names]
+    paths = [user_path(name) for name in names]
     try:
         files = [file for path in paths for file in (sorted(path.glob("[!.]*")) if path.is_dir() else [path])]
         contents = [sha256(b"".join(_blocks(file))).hexdigest() for file in files if file.is_file()]

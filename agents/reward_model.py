@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from social_envs.agents.fingerprints import digest, of_files
 from social_envs.agents.reward_folder import INFO, Info, read_info
 from social_envs.core.errors import JudgeError, UsageError, needs_extra
+from social_envs.core.paths import user_path
 from social_envs.core.policy import Observation
 from social_envs.core.registry import game_class
 from social_envs.core.speech import SPEECH_LIMIT, make_turn
@@ -38,7 +39,7 @@ class RewardModel:
         cls, path: str | os.PathLike[str], weights: Mapping[str, float] | None = None, device: str | None = None
     ) -> Self:
         """`weights` by dimension replace those of the rubric."""
-        folder = Path(path).expanduser()
+        folder = user_path(path)
         info = Info.model_validate(read_info(folder))
         weights = info.weights if weights is None else weights
         check_weights(weights, info.dimensions)

@@ -12,6 +12,7 @@ from stable_baselines3.common.save_util import load_from_zip_file
 
 from social_envs.agents.interpreter import SeatInterpreter
 from social_envs.core.errors import UsageError
+from social_envs.core.paths import user_path
 from social_envs.core.policy import InstantPolicy, Observation
 from social_envs.hico.acts.menus import room_for
 from social_envs.hico.acts.view import Layout
@@ -32,7 +33,7 @@ class SB3Player(InstantPolicy):
 
     def __init__(self, target: str) -> None:
         self.path, _, source = (target, "", "") if Path(target).is_file() else target.partition("@")
-        self.model, self.layout = _load(Path(self.path).expanduser())
+        self.model, self.layout = _load(user_path(self.path))
         self._scales: dict[Family[Any], set[Scale | None]] = {}
         for scenario in load_scenarios(source) if source else [s for name in FAMILIES for s in shipped(name)]:
             self._scales.setdefault(scenario.setting, set()).add(scenario.scale)

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from social_envs.core.errors import UsageError
+from social_envs.core.paths import user_path
 
 InfoT = TypeVar("InfoT", bound=BaseModel)
 
@@ -21,7 +22,7 @@ class FolderBusyError(UsageError):
 
 class Folder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
 
     @contextmanager
     def locked(self) -> Iterator[Self]:

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from social_envs.agents import reward_folder
 from social_envs.core.errors import UsageError
+from social_envs.core.paths import user_path
 from social_envs.evaluation import training_report
 
 
@@ -34,7 +34,7 @@ def history(spec: str) -> set[str]:
 
 def _field(folder: str, file: str, name: str, kind: type) -> Any:
     """Empty if the folder has no such file."""
-    if not folder or not (path := Path(folder).expanduser() / file).is_file():
+    if not folder or not (path := user_path(folder) / file).is_file():
         return kind()
     try:
         return kind(json.loads(path.read_bytes()).get(name) or kind())

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from social_envs.core.errors import UsageError
 from social_envs.core.outcome import RULES
+from social_envs.core.paths import user_path
 from social_envs.evaluation import labels
 from social_envs.evaluation.leaderboard import Entry, ranked, unlike_settings
 from social_envs.evaluation.measures import RATING_SCALES
@@ -26,7 +27,7 @@ def report(*folders: str | os.PathLike[str], out: str | os.PathLike[str] | None 
     runs = [RunFolder(folder) for folder in folders]
     path = runs[0].path / "report.html" if len(runs) == 1 else Path("leaderboard.html")
     if out:
-        path = Path(out).expanduser()
+        path = user_path(out)
     if path.suffix.lower() not in (".html", ".htm"):  # so that no slip replaces a run's own files
         raise UsageError(f"Can't write the report to {path}. Name a file that ends in .html.")
     if len(runs) == 1 and (runs[0].path / INFO).exists():

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from social_envs.core.errors import UsageError, suggest
+from social_envs.core.paths import user_path
 from social_envs.credit.attribution import SCALE, check_weights
 from social_envs.sotopia.dimensions import SOTOPIA
 
@@ -79,7 +80,7 @@ _USUAL_DIMENSIONS = {"sotopia": ("goal", "relationship", "knowledge")}  # the pa
 
 
 def load_rubric(source: str | os.PathLike[str], dimensions: Sequence[str] | None = None) -> Rubric:
-    rubric = RUBRICS.get(str(source)) or _read(Path(source).expanduser())
+    rubric = RUBRICS.get(str(source)) or _read(user_path(source))
     dimensions = [dimensions] if isinstance(dimensions, str) else dimensions
     rubric = rubric.narrowed(dimensions or _USUAL_DIMENSIONS.get(str(source), list(rubric.dimensions)))
     check_weights(rubric.weights, rubric.dimensions)

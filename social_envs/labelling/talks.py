@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from social_envs.core.errors import UsageError
 from social_envs.core.game import Game
 from social_envs.core.outcome import Outcome
+from social_envs.core.paths import user_path
 from social_envs.core.registry import make_game
 from social_envs.core.state import AGENTS, State
 from social_envs.evaluation.episode import TaskKey, finished_state, is_scored
@@ -57,7 +58,7 @@ class Source(NamedTuple):
 
 
 def read_source(source: str | os.PathLike[str]) -> Source:
-    path = Path(source).expanduser()
+    path = user_path(source)
     if path.name == "episodes.jsonl" and path.with_name("run.json").exists():
         path = path.parent
     read = _log(path) if path.is_file() else _run(RunFolder(path))

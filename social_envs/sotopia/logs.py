@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError, model_validator
 
 from social_envs.core.errors import UsageError
 from social_envs.core.outcome import Outcome, Verdict
+from social_envs.core.paths import user_path
 from social_envs.core.seeds import derive_seed
 from social_envs.core.speech import printable
 from social_envs.core.state import AGENTS, State
@@ -77,7 +77,7 @@ def read_episodes(path: str | os.PathLike[str]) -> list[Imported]:
 
 def _lines(path: str | os.PathLike[str]) -> Iterator[tuple[int, str]]:
     try:
-        with Path(path).expanduser().open(encoding="utf-8-sig") as file:
+        with user_path(path).open(encoding="utf-8-sig") as file:
             yield from ((number, line) for number, line in enumerate(file, start=1) if line.strip())
     except OSError as error:
         raise UsageError(f"Can't read {path} ({error.strerror}). Name a file of SOTOPIA episodes.") from None

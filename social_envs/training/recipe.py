@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from social_envs.agents.fingerprints import of_files
 from social_envs.core.errors import UsageError
+from social_envs.core.paths import user_path
 from social_envs.evaluation.settings import describe_differences
 
 _MODEL_FILES = ("*.safetensors", "*.bin", "config.json", "tokenizer.json", "*.jinja")  # not a trainer's logs
@@ -35,4 +36,4 @@ class Recipe(BaseModel):
 
 def model_content(name: str) -> str | None:
     """None for a model on the Hub, which counts by its name."""
-    return of_files(*(str(file) for kind in _MODEL_FILES for file in sorted(Path(name).expanduser().glob(kind))))
+    return of_files(*(str(file) for kind in _MODEL_FILES for file in sorted(user_path(name).glob(kind))))

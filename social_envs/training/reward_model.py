@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 from social_envs.agents.reward_folder import FORMAT, INFO, digests_of, read_info
 from social_envs.core.errors import UsageError, needs_extra
+from social_envs.core.paths import user_path
 
 PathLike = str | os.PathLike[str]
 
@@ -58,7 +58,7 @@ def train_reward_model(
         raise UsageError("No labels are given. Name a folder that `social-envs label` made.")
     examples = read_examples(folders, holdout, include_test, seed)
     dimensions = list(examples.bounds)
-    model = str(local if (local := Path(model).expanduser()).is_dir() else model)
+    model = str(local if (local := user_path(model)).is_dir() else model)
     settings: dict[str, Any] = {"labels": list(map(str, folders)), "model": model, "lora": lora}
     settings |= {"epochs": epochs, "batch_size": batch_size, "learning_rate": rate, "dtype": dtype, "seed": seed}
     settings |= {"max_tokens": max_tokens, "holdout": holdout, "include_test": include_test}

@@ -6,7 +6,6 @@ import re
 import tomllib
 from collections.abc import Mapping
 from importlib.resources import files
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -23,6 +22,7 @@ from social_envs.agents import DEFAULT_PARTNER
 from social_envs.agents.keys import without_keys
 from social_envs.core.errors import UsageError, suggest
 from social_envs.core.outcome import RULES
+from social_envs.core.paths import user_path
 from social_envs.credit import ALPHA, BETA, Ablation
 from social_envs.evaluation.settings import ATTEMPTS, TIMEOUT, Checked, Sampling
 from social_envs.training.methods import METHODS
@@ -39,12 +39,9 @@ log = logging.getLogger("social_envs")
 
 
 def _as_text(value: object) -> object:
-    if not (isinstance(value, os.PathLike) or (isinstance(value, str) and value.startswith("~"))):
-        return value
-    try:
-        return str(Path(value).expanduser())
-    except RuntimeError:
-        raise UsageError(f"{value} is in no user's home folder. For your own, start with ~/.") from None
+    if isinstance(value, os.PathLike) or (isinstance(value, str) and value.startswith("~")):
+        return str(user_path(value))
+    return value
 
 
 Text = Annotated[str, BeforeValidator(_as_text)]
@@ -208,7 +205,7 @@ def _checked(values: Mapping[str, Any]) -> Settings:
 
 def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
     try:
-        table = tomllib.loads(Path(path).expanduser().read_text(encoding="utf-8-sig"))
+        table = tomllib.loads(user_path(path).read_text(encoding="utf-8-sig"))
         repr(table)  # raises for a number with more digits than Python will print
     except OSError as error:
         raise UsageError(f"Can't read the config {path} ({error.strerror}). Name a TOML file.") from None

@@ -7,7 +7,6 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from datetime import timedelta
-from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -17,6 +16,7 @@ from accelerate.tracking import get_available_trackers  # type: ignore[import-un
 from accelerate.utils import gather_object  # type: ignore[import-untyped]
 
 from social_envs.core.errors import PolicyError, UsageError
+from social_envs.core.paths import user_path
 from social_envs.core.seeds import derive_seed
 from social_envs.core.waiting import together, wait_for
 from social_envs.evaluation.measures import scales_of
@@ -50,7 +50,7 @@ def run(
         raise UsageError(f"The tracker {missing[0]!r} isn't installed, or accelerate doesn't know it. Install it.")
     if not warm_up:
         return _train(Lineup(settings, given), out, progress)
-    start = Path(out).expanduser() / WARM_UP
+    start = user_path(out) / WARM_UP
     lineup = Lineup(settings.model_copy(update={"model": str(start.resolve())}), given)  # first, for its refusals
     TrainingFolder(out, lineup.recipe()).result()
     total, callables = warm_up.dialogues + settings.dialogues, {**given, "credit": None, "gate": None}
