@@ -1,14 +1,20 @@
 """One line of episodes.jsonl, and the way between it and a game's state."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, NotRequired
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, Literal, NamedTuple, NotRequired, TypeVar, cast
 
+from pydantic import TypeAdapter
 from typing_extensions import TypedDict  # which pydantic needs before Python 3.12
 
 from social_envs.core.errors import UsageError
 from social_envs.core.game import Game
 from social_envs.core.state import AGENTS, GAME, State, Turn
 from social_envs.evaluation.settings import Judging
+
+FormT = TypeVar("FormT")
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class TaskKey(NamedTuple):
@@ -33,15 +39,25 @@ class EarlierVerdict(TypedDict):
     outcome: dict[str, Any]
 
 
-class Episode(TypedDict):
+class _Played(TypedDict):
     env: str
     scenario: str
     world: int
     role: int
     repeat: int
-    family: str
     status: Literal["scored", "unscored"]
     turns: list[TurnRow]
+
+
+class BareEpisode(_Played, total=False):
+    """The least that a line must hold."""
+
+    records: dict[str, str]
+    outcome: dict[str, Any]
+
+
+class Episode(_Played):
+    family: str
     records: dict[str, str]
     outcome: dict[str, Any] | None
     usage: dict[str, dict[str, int]]  # tokens of the agent, the partner and the judge
@@ -60,6 +76,11 @@ class Episode(TypedDict):
     run: NotRequired[str]  # the id in run.json
 
 
+def checked(form: type[FormT], line: object) -> FormT:
+    """Raises ValueError unless the line has that form."""
+    return cast(FormT, _adapter(form).validate_python(line, strict=True))
+
+
 def tested_roles(game: Game[Any]) -> tuple[int, ...]:
     """The seats in which an agent is evaluated and trained: both, unless the game names fewer."""
     return tuple(getattr(game, "tested_roles", range(len(AGENTS))))
@@ -70,7 +91,7 @@ def variants(game: Game[Any]) -> int | None:
     return getattr(game, "variants", None)
 
 
-def key_of(episode: Episode) -> TaskKey:
+def key_of(episode: _Played) -> TaskKey:
     return TaskKey(episode["scenario"], episode["world"], episode["role"], episode["repeat"])
 
 
@@ -91,7 +112,7 @@ def unscored_episode(
         "repeat": key.repeat,
         "family": family,
         "status": "unscored",
-        "turns": [_turn_row(turn) for turn in state.turns],
+        "turns": [turn_row(turn) for turn in state.turns],
         "records": dict(case.records),
         "outcome": None,
         "usage": usage,
@@ -107,8 +128,10 @@ def unscored_episode(
 
 
 def finished_state(game: Game[Any], episode: Episode) -> State[Any]:
+    if not episode["task"]:
+        raise _damaged(episode, "The task is missing, and a scenario of your own can't be looked up")
     faults = episode["record_faults"]
-    turns = tuple(map(_turn, episode["turns"]))
+    turns = tuple(map(turn_of, episode["turns"]))
     records = tuple(Turn(agent, text, fault=faults.get(agent)) for agent, text in episode["records"].items())
     try:
         begun = game.begin(game.load_task(episode["task"]), episode["seed"])
@@ -133,12 +156,12 @@ def _damaged(episode: Episode, why: str) -> UsageError:
     )
 
 
-def _turn(row: TurnRow) -> Turn:
+def turn_of(row: TurnRow) -> Turn:
     audience = tuple(row.get("audience", AGENTS))
     return Turn(row["agent"], row["text"], row.get("closes", False), row.get("fault"), audience)
 
 
-def _turn_row(turn: Turn) -> TurnRow:
+def turn_row(turn: Turn) -> TurnRow:
     row = TurnRow(agent=turn.agent, text=turn.text)
     if turn.closes:
         row["closes"] = True

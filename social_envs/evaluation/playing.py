@@ -17,12 +17,15 @@ from social_envs.evaluation.outcomes import check_outcome
 from social_envs.evaluation.settings import Judging
 
 
-async def play(game: Game[Any], key: TaskKey, agent: Policy, partner: Policy, seed: int) -> tuple[Episode, State[Any]]:
-    # The tasks of a scenario share their conditions. The two worlds share the players' randomness too.
+def begin(game: Game[Any], key: TaskKey, seed: int) -> State[Any]:
+    """The tasks of a scenario share their conditions. The two worlds share the players' randomness too."""
     task_seed = derive_seed(seed, key.scenario, key.repeat)
-    index = game.index_of(key.scenario)
-    task = game.task(index, key.world, key.repeat if variants(game) else task_seed)
-    state = game.begin(task, derive_seed(task_seed, key.role))
+    task = game.task(game.index_of(key.scenario), key.world, key.repeat if variants(game) else task_seed)
+    return game.begin(task, derive_seed(task_seed, key.role))
+
+
+async def play(game: Game[Any], key: TaskKey, agent: Policy, partner: Policy, seed: int) -> tuple[Episode, State[Any]]:
+    state = begin(game, key, seed)
     usage: dict[str, Counter[str]] = {"agent": Counter(), "partner": Counter()}
     views, failure = {seat: View(state, seat) for seat in AGENTS}, None
     while state.move and not failure:
@@ -35,7 +38,7 @@ async def play(game: Game[Any], key: TaskKey, agent: Policy, partner: Policy, se
             usage[side].update(getattr(reply, "usage", None))
             state = game.advance(state, reply)
     spent = {side: dict(tokens) for side, tokens in usage.items()}
-    episode = unscored_episode(game, key, game.scenarios[index].family, state, spent)
+    episode = unscored_episode(game, key, game.scenarios[game.index_of(key.scenario)].family, state, spent)
     return failed(episode, failure) if failure else episode, state
 
 

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from functools import cache
+from functools import cached_property
 
-from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
 from social_envs.core.errors import UsageError
-from social_envs.evaluation.episode import Episode, TaskKey, key_of
+from social_envs.evaluation.bare_lines import Filler
+from social_envs.evaluation.episode import Episode, TaskKey, checked, key_of
 from social_envs.evaluation.files import Folder
 from social_envs.evaluation.line_log import LineLog
 from social_envs.evaluation.outcomes import outcome_fault
@@ -44,7 +44,7 @@ class RunFolder(Folder):
         if self._index is None:
             if self.started():
                 self.info()  # a fault of run.json is no fault of a line
-            self._index = LineLog(self.log_path, lambda line: _checked(line, self.info()), from_json)
+            self._index = LineLog(self.log_path, lambda line: _key(self._read(line), self.info()), self._read)
         return self._index
 
     def episodes(self) -> Iterator[Episode]:
@@ -53,9 +53,17 @@ class RunFolder(Folder):
     def append(self, episode: Episode) -> None:
         self.index().append(key_of(episode), to_json({**episode, "run": self.info().id}))
 
+    def _read(self, line: bytes) -> Episode:
+        return self._filler.filled(from_json(line))
 
-def _checked(line: bytes, info: RunInfo) -> TaskKey:
-    episode = _episode_form().validate_json(line, strict=True)
+    @cached_property
+    def _filler(self) -> Filler:
+        """With run.json as it was when the log was opened: a new judge gave none of the verdicts there."""
+        return Filler(self.info())
+
+
+def _key(line: Episode, info: RunInfo) -> TaskKey:
+    episode = checked(Episode, line)
     key = key_of(episode)
     if episode.get("run", info.id) != info.id or episode["env"] != info.settings.env:
         raise ValueError("it is from another run than run.json")
@@ -68,8 +76,3 @@ def _checked(line: bytes, info: RunInfo) -> TaskKey:
         if each is not None and (fault := outcome_fault(each, info.metrics, info.scales)):
             raise ValueError(fault)
     return key
-
-
-@cache
-def _episode_form() -> TypeAdapter[Episode]:
-    return TypeAdapter(Episode)

@@ -111,7 +111,8 @@ def summarise(folder: RunFolder) -> Summary:
             continue
         tally.add(episode, episode["outcome"])
         values = list(scores.of(episode))
-        for group in (overall, families[episode["family"]], seekers if is_seeker(episode) else holders):
+        part = {True: [seekers], False: [holders], None: []}[is_seeker(episode)]
+        for group in (overall, families[episode["family"]], *part):
             group.scored += 1
             for name, value in values:
                 group.samples[name].add(episode["scenario"], value)
