@@ -16,6 +16,7 @@ import social_envs
 from social_envs import UsageError, evaluate
 from social_envs.judges.ratings import DIMENSIONS
 from social_envs.labelling import LabelSet
+from social_envs.labelling.store import INFO, LOG, TALKS
 
 
 def rater(observation):
@@ -66,7 +67,7 @@ def edit(path, change):
 
 
 @pytest.mark.parametrize(
-    "file", ["run.json", "episodes.jsonl", "labels/conduct/labels.json", "labels/conduct/labels.jsonl"]
+    "file", ["run.json", "episodes.jsonl", *(f"labels/conduct/{name}" for name in (INFO, LOG, TALKS))]
 )
 @fuzzed
 @given(game=st.sampled_from(list(RUNS)), rng=st.randoms(use_true_random=True))
@@ -82,7 +83,12 @@ def test_any_edit_of_one_value_is_refused_or_survived(sound, file, game, rng):
             lambda: social_envs.judge(run, RUNS[game].get("judge"), ratings=game == "hico"),
             lambda: play(game, run),
         ]
-        for command in commands[2:3] if file.startswith("labels") else commands:
+        if file.startswith("labels"):
+            commands = [
+                lambda: [row.observation for row in LabelSet(run / "labels/conduct").rows()],
+                lambda: label(run),
+            ]
+        for command in commands:
             with suppress(UsageError):
                 json.dumps(command(), default=str, allow_nan=False)
         assert (run / "episodes.jsonl").read_bytes().startswith(log)
@@ -93,7 +99,7 @@ def test_any_edit_of_one_value_is_refused_or_survived(sound, file, game, rng):
     [
         lambda episode: episode["outcome"].update(success=7),
         lambda episode: episode["outcome"].update(reward=float("nan")),
-        lambda episode: episode["outcome"].pop("agreement"),
+        lambda episode: episode["outcome"].pop("success"),
         lambda episode: episode.update(outcome=None),
         lambda episode: episode.update(world="0"),
         lambda episode: episode.update(repeat=1),

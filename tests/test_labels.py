@@ -223,7 +223,7 @@ def test_labels_that_cannot_be_read_are_never_overwritten(run, file, damage, way
     assert path.read_bytes() == damaged
 
 
-@pytest.mark.parametrize("damage", [{"observation": {}}, {"labels": {}}, {"labels": {"safety": "high"}}])
+@pytest.mark.parametrize("damage", [{"utterance": None}, {"labels": {}}, {"labels": {"safety": "high"}}])
 def test_only_a_damaged_row_is_asked_again(run, damage):
     log = LabelSet(label(run, Model(), "conduct")["folder"]).path / "labels.jsonl"
     first, _, rest = log.read_text(encoding="utf-8").partition("\n")
@@ -333,3 +333,22 @@ def test_the_command_counts_a_servers_faults_and_resumes(server, run):
     server.behave(then=answer)
     status, printed = cli(*command, "--labeller", server.spec)
     assert status == 0 and "0 missing" in printed and server.seen()["count"] == 2
+
+
+def test_a_label_set_grows_no_faster_than_its_talks(tmp_path):
+    def size(turns):
+        out = tmp_path / str(turns)
+        social_envs.evaluate(ENV, lambda _: "Nice weather.", "self", limit=1, max_turns=turns, out=out)
+        folder = LabelSet(label(out, None, rubric, attribution="uniform")["folder"]).path
+        return sum(file.stat().st_size for file in folder.iterdir())
+
+    (rubric := tmp_path / "mine.toml").write_text('kind = "attribution"\ndimensions.reward.description = "Helps."')
+    assert size(200) < 10 * size(20)
+
+
+def test_lost_talks_are_named_and_come_back_without_asking_again(run):
+    before = rows(result := label(run, Model(), "conduct"))
+    (run / "labels/conduct/talks.jsonl").unlink()
+    with pytest.raises(UsageError, match=r"talks\.jsonl lacks"):
+        rows(result)
+    assert rows(label(run, model := Model(), "conduct")) == before and not model.prompts

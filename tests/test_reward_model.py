@@ -310,3 +310,9 @@ def test_the_command_trains_distilbert_which_keeps_every_sotopia_goal(tmp_path):
             observation = observe(game.start(0, scenario.id), agent)
             goal = formatter.tokenizer.encode(json.loads(observation["facts"])["goal"], add_special_tokens=False)
             assert str(goal)[1:-1] in str(formatter.path(observation, "Hello. " * 99)[0]), scenario.id
+
+
+def test_training_leaves_the_users_random_state_alone(few, tmp_path):
+    base, before = backbone("distilbert", tmp_path), torch.get_rng_state()
+    train_reward_model([few.path], tmp_path / "out", base, epochs=1, max_tokens=64)
+    assert torch.equal(torch.get_rng_state(), before)

@@ -4,19 +4,20 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any
+
+from pydantic_core import to_json
 
 from social_envs.agents.fingerprints import digest
 from social_envs.core.errors import PolicyError
 from social_envs.core.seeds import derive_seed
 from social_envs.core.speech import visible_text
-from social_envs.core.view import before_turn
 from social_envs.core.waiting import wait_for
 from social_envs.evaluation.pool import Progress, work_through
 from social_envs.judges.consult import UnusableAnswerError
 from social_envs.labelling.methods import Method
 from social_envs.labelling.questions import Question
-from social_envs.labelling.store import LabelInfo, LabelSet, Row, RowKey, Rows, Save
+from social_envs.labelling.store import LabelInfo, LabelSet, Row, RowKey, Rows, Save, Talks
+from social_envs.labelling.stored_talk import stored_talk
 from social_envs.labelling.talks import Talk
 
 NOT_ASKED = "The labelling stopped before this was asked."
@@ -39,16 +40,15 @@ def complete(
     """Each answer is saved as it comes, and only the talks in flight are in memory."""
     dimensions, done = list(info.weights), count(1)
     with labels.writing(info) as (stored, save):
-        counts = _save_blanks(stored, save, env, method.groups(), dimensions)
+        counts = _save_blanks(labels.talks(), stored, save, env, method.groups(), dimensions)
 
         async def work(talks: list[Talk]) -> None:
-            # The observations stay on disk: together they grow with the square of a talk's length.
-            rows = {key: _with_observation(stored[key], {}) for talk in talks for key in talk.keys}
+            rows = {key: stored[key] for talk in talks for key in talk.keys}
             retry = max((row.unusable for row in rows.values()), default=0)
             for question in method.questions([_reseeded(talk, retry) for talk in talks]):
                 if any(rows[key].labels.get(name) is None for key, name in question.cells):
                     await _answer(question, rows, retry)
-                    save(_with_observation(rows[key], stored[key].observation) for key in dict(question.cells))
+                    save(rows[key] for key in dict(question.cells))
             for row in rows.values():
                 counts.missing.update(row.errors[name] for name in dimensions if row.labels[name] is None)
             if progress:
@@ -58,7 +58,9 @@ def complete(
     return counts
 
 
-def _save_blanks(stored: Rows, save: Save, env: str, groups: Iterable[list[Talk]], dimensions: list[str]) -> Counts:
+def _save_blanks(
+    kept: Talks, stored: Rows, save: Save, env: str, groups: Iterable[list[Talk]], dimensions: list[str]
+) -> Counts:
     """Before anything is asked, so that an interrupted set shows what it lacks."""
     counts, turns = Counts(), {}
     for talks in groups:
@@ -66,6 +68,9 @@ def _save_blanks(stored: Rows, save: Save, env: str, groups: Iterable[list[Talk]
         counts.groups += 1
         for talk in talks:
             turns[talk.episode, talk.agent] = talk.turns
+            line = stored_talk(talk.episode, talk.agent, talk.state, mark)
+            if kept.get((talk.episode, talk.agent)) != line:
+                kept.append((talk.episode, talk.agent), to_json(line))
             new = [key for key in talk.keys if key not in stored or stored[key].digest != mark]
             save(_blank(env, talk, turn, dimensions, mark) for _, _, turn in new)
     if gone := [key for key in stored if key[:2] in turns and key[2] not in turns[key[:2]]]:
@@ -83,16 +88,11 @@ def _blank(env: str, talk: Talk, turn: int, dimensions: list[str], mark: str) ->
         episode=talk.episode,
         agent=talk.agent,
         turn=turn,
-        observation=dict(before_turn(talk.state, turn)),
         utterance=talk.state.turns[turn].text,
         labels=dict.fromkeys(dimensions),
         errors=dict.fromkeys(dimensions, NOT_ASKED),
         digest=mark,
     )
-
-
-def _with_observation(row: Row, observation: dict[str, Any]) -> Row:
-    return row.model_copy(update={"observation": observation})
 
 
 def _reseeded(talk: Talk, retry: int) -> Talk:

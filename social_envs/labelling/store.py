@@ -1,19 +1,25 @@
-"""A label set: a folder with its settings in labels.json, and a line for each utterance in labels.jsonl."""
+"""A label set: its settings in labels.json, a line for each utterance in labels.jsonl, and each talk in talks.jsonl."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal, Self
+from itertools import groupby
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, JsonValue, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, JsonValue, PrivateAttr, model_validator
+from pydantic_core import from_json
 
 from social_envs.core.errors import UsageError
+from social_envs.core.policy import Observation
+from social_envs.core.state import State
+from social_envs.core.view import before_turn
 from social_envs.credit.attribution import check_weights
 from social_envs.evaluation.files import Folder
 from social_envs.evaluation.line_log import LineLog
 from social_envs.evaluation.settings import describe_differences
+from social_envs.labelling.stored_talk import StoredTalk, TalkKey, state_of, talk_key
 
 FORMAT = 1
-INFO, LOG = "labels.json", "labels.jsonl"
+INFO, LOG, TALKS = "labels.json", "labels.jsonl", "talks.jsonl"
 
 RowKey = tuple[str, str, int]
 
@@ -35,17 +41,6 @@ class LabelInfo(BaseModel):
         return self
 
 
-class _Message(BaseModel):
-    role: Literal["system", "user", "assistant"]
-    content: str
-
-
-class _Seen(BaseModel):
-    """What a reward model reads of an observation."""
-
-    messages: list[_Message]
-
-
 class Row(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, strict=True)
 
@@ -55,7 +50,6 @@ class Row(BaseModel):
     episode: str
     agent: str
     turn: int
-    observation: dict[str, Any]
     utterance: str
     labels: dict[str, float | None]  # None where a label is missing
     scores: dict[str, float] = {}  # from which the labels were worked out
@@ -63,12 +57,12 @@ class Row(BaseModel):
     errors: dict[str, str] = {}  # why a label is missing
     unusable: int = 0  # how many runs of `label` got no usable answer about it
     digest: str  # of what was labelled, so that a talk which has changed since is labelled anew
+    _talk: State[None] = PrivateAttr()
 
-    @field_validator("observation")
-    @classmethod
-    def _holds_messages(cls, observation: dict[str, Any]) -> dict[str, Any]:
-        _Seen.model_validate(observation)
-        return observation
+    @property
+    def observation(self) -> Observation:
+        """What the player had. It is made when asked for, as a talk's observations grow with its length squared."""
+        return before_turn(self._talk, self.turn)
 
     @property
     def key(self) -> RowKey:
@@ -76,6 +70,7 @@ class Row(BaseModel):
 
 
 Rows = LineLog[RowKey, Row]
+Talks = LineLog[TalkKey, StoredTalk]
 Save = Callable[[Iterable[Row]], None]
 
 
@@ -91,7 +86,20 @@ class LabelSet(Folder):
 
     def rows(self) -> list[Row]:
         """The latest line of each utterance."""
-        return list(self._open().values())
+        rows, talks = list(self._open().values()), self.talks()
+        for key, own in groupby(rows, lambda row: row.key[:2]):
+            talk = talks.get(key)
+            state = state_of(talk) if talk else None
+            for row in own:
+                if not (talk and state and talk["digest"] == row.digest and _speaks(row, state)):
+                    raise UsageError(
+                        f"{self.path / TALKS} lacks turn {row.turn} of {row.episode}. Run `social-envs label` again."
+                    )
+                row._talk = state
+        return rows
+
+    def talks(self) -> Talks:
+        return LineLog(self.path / TALKS, talk_key, from_json)
 
     @contextmanager
     def writing(self, info: LabelInfo) -> Iterator[tuple[Rows, Save]]:
@@ -122,6 +130,10 @@ class LabelSet(Folder):
             raise UsageError(f"{self.path} holds labels with other settings ({named}). Choose another with --out.")
         if before.run and now.run and before.run != now.run:
             raise UsageError(f"{self.path} holds the labels of another run. Choose another folder with --out.")
+
+
+def _speaks(row: Row, talk: State[None]) -> bool:
+    return 0 <= row.turn < len(talk.turns) and talk.turns[row.turn].agent == row.agent
 
 
 def differences(here: Mapping[str, Any], there: Mapping[str, Any]) -> str:

@@ -15,7 +15,6 @@ from social_envs.agents.engine.devices import pick_device, pick_dtype
 from social_envs.agents.reward_inputs import Formatter, Line, Path, lines_of
 from social_envs.agents.reward_network import RewardNetwork, first_position, load_backbone, numbers_in
 from social_envs.core.errors import UsageError
-from social_envs.core.policy import Observation
 from social_envs.labelling.store import Row
 from social_envs.training.checkpoint import Checkpoint
 from social_envs.training.lora import with_new_adapter
@@ -30,6 +29,7 @@ _START, _ONE, _OTHER = (5, 6, 7), (8, 9), (10, 11, 12)  # token ids that every v
 log = logging.getLogger("social_envs")
 
 
+@torch.random.fork_rng()
 def build(
     name: str, dimensions: int, max_tokens: int | None, lora: int | None, device: str | None, seed: int
 ) -> RewardNetwork:
@@ -54,7 +54,7 @@ def build(
 
 
 def paths_of(network: RewardNetwork, rows: Sequence[Row]) -> list[Path]:
-    return [network.formatter.path(cast(Observation, row.observation), row.utterance) for row in rows]
+    return [network.formatter.path(row.observation, row.utterance) for row in rows]
 
 
 class Fitting:
