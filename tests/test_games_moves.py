@@ -6,6 +6,7 @@ from stand_in_judge import indifferent_judge
 
 import social_envs
 from social_envs import Reply
+from social_envs.wrappers import DenseReward, SingleAgent
 
 pytestmark = pytest.mark.parametrize("id", ["casino/negotiation", "multiwoz/recommendation", "sotopia/all"])
 
@@ -68,3 +69,19 @@ def test_prompts_take_strict_turns_also_after_notices_and_each_reward_comes_once
         assert terminated or roles == ["system", *["user", "assistant"] * (len(roles) // 2 - 1), "user"]
         env.step(None if terminated else next(moves, rest(observation)))
     assert totals == env.game.rewards(info["outcome"]) and all(totals.values())
+
+
+def test_a_reset_in_mid_game_leaves_nothing_in_the_wrappers(id):
+    def wrapped():
+        dense = DenseReward(started(id), lambda _, said: len(said), "player_0")
+        return SingleAgent(dense, chat, "player_0")
+
+    def played(env):
+        steps = [env.reset(seed=0), env.step("Yes.")]
+        while not steps[-1][2]:
+            steps.append(env.step("Yes."))
+        return steps
+
+    (used := wrapped()).reset(seed=1)
+    used.step("I take 3 food, 1 water and no firewood. I recommend Avalon.")
+    assert played(used) == played(wrapped())

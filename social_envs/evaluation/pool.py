@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import threading
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -12,6 +13,7 @@ T = TypeVar("T")
 Progress = Callable[[int, int], object]  # called with the jobs done and planned
 
 _OBJECTS_A_JOB = 200  # about as many as a job holds while it waits for a server
+_collector = threading.Lock()  # of runs that overlap, only one sets its pace, or the last would restore the wrong one
 
 
 async def work_through(jobs: Iterable[T], work: Callable[[T], Awaitable[None]], concurrency: int) -> None:
@@ -31,11 +33,13 @@ async def work_through(jobs: Iterable[T], work: Callable[[T], Awaitable[None]], 
 def _fewer_collections(concurrency: int) -> Iterator[None]:
     """At its usual pace the garbage collector spends a fifth of a run on looking at the jobs in flight."""
     usual, wanted = gc.get_threshold(), concurrency * _OBJECTS_A_JOB
-    if not 0 < usual[0] < wanted:
+    if not (0 < usual[0] < wanted and _collector.acquire(blocking=False)):
         yield
         return
     gc.set_threshold(wanted)
     try:
         yield
     finally:
-        gc.set_threshold(*usual)
+        if gc.get_threshold()[0] == wanted:  # or else the user has set another meanwhile
+            gc.set_threshold(*usual)
+        _collector.release()
