@@ -4,7 +4,6 @@ import copy
 import math
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
@@ -20,6 +19,7 @@ from social_envs.agents.engine.weights import sampled_values, sharing_weights
 from social_envs.agents.fingerprints import digest, of_files
 from social_envs.agents.options import LoadedModel, ModelOptions
 from social_envs.core.errors import UsageError, suggest
+from social_envs.core.paths import user_path
 from social_envs.core.policy import Observation
 
 TALK_TOKENS = 512
@@ -32,7 +32,7 @@ class LocalModel(LoadedModel):
     def __init__(self, name: str, options: ModelOptions, base_only: bool = False) -> None:
         _check(options)
         self.spec = f"hf:{name}"
-        name = str(Path(name).expanduser()) if name.startswith("~") else name
+        name = str(user_path(name)) if name.startswith("~") else name
         with loading.loading(name):
             lora = loading.lora_config(name)
             base = lora.base_model_name_or_path if lora else name
