@@ -6,6 +6,7 @@ A programmed player keeps no state, and gets the whole talk each time. So we rem
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable
 from copy import copy
+from threading import Lock
 from typing import Any, Protocol, TypeVar
 
 _TALKS_KEPT = 256
@@ -20,22 +21,26 @@ class Standing(Protocol):
 StandingT = TypeVar("StandingT", bound=Standing)
 
 _recent: OrderedDict[Hashable, Any] = OrderedDict()
+_lock = Lock()  # a key may hash in Python, and a thread switch there corrupts an OrderedDict
 
 
 def followed(talk: Iterable[tuple[str, str]], start: Callable[..., StandingT], *setting: Hashable) -> StandingT:
     """`start(*setting)` after these (agent, text) pairs. Other callers may get the same object, so don't change it."""
     turns = tuple(talk)
     for known in range(len(turns), max(0, len(turns) - _TURNS_BACK), -1):
-        if (earlier := _recent.pop((start, setting, turns[:known]), None)) is not None:
+        with _lock:
+            earlier = _recent.pop((start, setting, turns[:known]), None)
+        if earlier is not None:
             standing: StandingT = earlier if known == len(turns) else _branch(earlier)
             break
     else:
         known, standing = 0, start(*setting)
     for agent, text in turns[known:]:
         standing.add(agent, text)
-    _recent[start, setting, turns] = standing
-    if len(_recent) > _TALKS_KEPT:
-        _recent.popitem(last=False)
+    with _lock:
+        _recent[start, setting, turns] = standing
+        if len(_recent) > _TALKS_KEPT:
+            _recent.popitem(last=False)
     return standing
 
 
