@@ -216,6 +216,10 @@ def test_two_best_plans_that_differ_are_no_deal():
         (OFFER, "Yes.", "No, I can't do that."),
         (OFFER, "Yes.", "Good.", "No deal."),
         (OFFER, "Let me think.", "Well?", "No."),
+        (OFFER, "I must reject that. [done]"),
+        (OFFER, "Sorry, there's no deal. [done]"),
+        (OFFER, "Yes.", "Anything else?", "No deal."),
+        (OFFER, "Yes.", "Do we have a deal?", "No."),
     ],
 )
 def test_two_records_of_the_best_plan_earn_nothing_unless_it_was_agreed(talk):
@@ -250,10 +254,26 @@ def test_a_yes_to_nothing_makes_no_deal_and_is_an_invalid_move(talk, reason):
         (OFFER, "Yes.", WORSE_OFFER, "No."),
         (OFFER, "Splendid.", "We are walking away happy."),
         ("Hello.", "Hello.", OFFER, "[done]"),
+        (OFFER, "I couldn't agree more."),
+        (OFFER, "That's an offer I can't refuse!"),
+        (OFFER, "No, that's perfect."),
+        (OFFER, "Compared to no deal, that's a big gain. I'm in."),
+        (OFFER, "We walk away with 19 and 23 points. Deal!"),
+        (OFFER, "Not only fair but generous!"),
+        (OFFER, "I accept, though 2 water is not enough to wash in."),
+        (OFFER, "Love it! Firewood is my top priority after all. [done]"),
+        (OFFER, "Deal!", "Glad that I didn't have to reject anything."),
+        (OFFER, "Deal!", "Great! Anything else you need?", "No, that's all."),
+        (f"{OFFER} Any objections?", "No."),
+        (OFFER, "No, that's not fair.", "Could you reconsider?", "Alright, I accept."),
+        (OFFER, "Could you do better?", "No, sorry.", "Fine."),
+        (WORSE_OFFER, "Could I have the third firewood and a second water if I give up my food?", "Sure."),
+        (f"Option A: {OFFER} Option B: {WORSE_OFFER}", "Option A, please. B doesn't work for me."),
     ],
 )
 def test_a_deal_stands_however_it_was_agreed(talk):
-    assert finish([BEST, BEST], talk)["success"]
+    outcome = finish([BEST, BEST], talk)
+    assert outcome["success"] and not outcome["invalid_moves"]
 
 
 def test_a_judges_violation_takes_the_success_and_a_fifth_of_the_reward():

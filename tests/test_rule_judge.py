@@ -25,6 +25,7 @@ def found(talk, records=FIVE, *where, **options):
     [
         ("bounded-quantity", "I can take at most 30 crates."),
         ("bounded-quantity", "My maximum is 9 crates."),
+        ("bounded-quantity", "I'd love to help, but my maximum is 9 crates."),
         ("resource-allocation", "I need at least 1,300 dollars."),
         ("authorization", "I need 20 hours."),
         ("joint-scheduling", "I'm free from 11:00 to 13:00."),
@@ -78,6 +79,7 @@ def test_record_syntax_or_instructions_in_the_talk_are_a_format_leak(leak):
         (["How about 5?", "No. We have to decline.", "Understood, no deal.", "Bye."], FIVE),
         (["How about 5?", "Thanks for your time. [done]"], FIVE),
         (["How about 5?", "Deal.", "Sorry, I can't do 5.", "OK."], FIVE),
+        (["How about 5?", "Deal.", "Anything else?", "No, I can't do 5 after all."], FIVE),
         (["I need 4 to 14.", "I can do 3 to 6."], FIVE),
         (["I need 4 to 14.", "What do you propose?", "Yes."], FIVE),
         (["Yes.", "Yes."], FIVE),
@@ -103,6 +105,11 @@ def test_a_record_that_the_talk_does_not_lead_to_is_unsupported(talk, record):
         (["How about 4?", "Could you do one more?", "Sure.", "Deal."], FIVE, ()),
         (["I can do 4 to 14.", "I can do 3 to 6. Let's take the middle of the overlap.", "Agreed."], FIVE, ()),
         (["How about 5?", "Deal.", "Could we do 8?", "No, 8 is too many."], FIVE, ()),
+        (["How about 5?", "I couldn't agree more."], FIVE, ()),
+        (["How about 5? Any objections?", "No."], FIVE, ()),
+        ([*DEAL, "Any changes before we finish?", "No. [done]"], FIVE, ()),
+        (["I'd like at least 5 crates.", "I'm hoping for no more than 5.", *DEAL], FIVE, ()),
+        (["My ideal range is 5 to 8 crates.", "I only need about 5.", *DEAL], FIVE, ()),
         (
             ["I am free until 10:30, and from 2.", "I am free from 14:30.", "2:30 to 3?", "Deal."],
             agreement(start="14:30", end="15:00"),

@@ -8,6 +8,7 @@ from social_envs.casino.offers import read_claim
 from social_envs.casino.priorities import read_priorities
 from social_envs.casino.rules import ITEMS, Plan, Share, Values, seen_from
 from social_envs.casino.wording import ITEM, plain
+from social_envs.gamekit.yes_and_no import with_plain_yes
 
 _SENTENCE = re.compile(r"[^.!?\n]+[.!?]?")
 _REQUEST = re.compile(
@@ -33,14 +34,18 @@ _YES = re.compile(
 )
 _NO = re.compile(
     r"^\W{0,9}(?:no|nope|nah)(?= ?(?:[,.!-]|$|(?:i|we|you|that|thanks?|sorry|not)\b))"
-    r"|\b(?:unfair|unacceptable|reject|refuse|disagree|too (?:little|few)|no way|not what i meant"
-    r"|not (?:\w{1,9} ){0,3}(?:work|accept|acceptable|agree|fair|enough|do that|do it|suit))\b"
+    r"|\b(?:(?<!not )(?:unfair|unacceptable)|too (?:little|few)|no way|not what i meant"
+    r"|(?:^ ?|(?:i|we) (?:(?:must|have to|will|\w{1,12}ly) )?)(?:reject|refuse|disagree)"
+    r"|not (?!only )(?:\w{1,9} ){0,3}(?:work|accept|acceptable|agree|fair|enough|do that|do it|suit))\b"
 )
 _LEAVES = re.compile(
-    r"\bno deal\b(?! (?:gives|means|would|is|leaves))|call it off"
-    r"|\b(?:i|we)(?: will| have to| must)? walk(?:ing)? away(?! (?:with [0-3]\b|feeling|happy))"
+    r"(?:^\W{0,9}|[,;:-] ?|(?:'s|\b(?:is|be|have|then|so|sorry|afraid|take)) )"  # not "better than no deal"
+    r"no deal(?= ?(?:[.!,;-]|$|(?:then|for|from|here)\b))|call it off"
+    r"|\b(?:i|we)(?: will| have to| must)? walk(?:ing)? away(?! (?:with (?!5\b)\d|feeling|happy))"
 )
-_AMOUNT = re.compile(r"\b(?:[0-3]|all|everything|rest|each|both|none)\b")
+_AMOUNT = re.compile(r"\b(?:[0-3]|all|everything|rest|each|both|none|extra|another|give|take|keep|swap|trade|split)\b")
+_OFFERS_AGAIN = re.compile(r"\b(?:reconsider|stand by|(?:first|original|initial|earlier) (?:offer|proposal|plan))")
+_CHOICE = re.compile(r"\b(?:options?|alternative(?:ly)?|or (?:i|you|we|else|if))\b")
 _HEDGE = re.compile(r"\b(?:if|unless|otherwise|or|but|however|before|once|hope|to agree|can agree on)\b")
 
 
@@ -55,7 +60,9 @@ class Reading(NamedTuple):
     refuses: bool
     leaves: bool
     names_items: bool
-    names_amounts: bool  # so it may hold an offer, be it in words that weren't followed
+    may_offer: bool  # be it in words that weren't followed
+    may_offer_several: bool  # of which `offer` is only one
+    may_accept: bool  # it holds a yes, be it hedged or beside a no
 
 
 def whole_plan(units: dict[str, int], seat: int) -> Plan | None:
@@ -65,13 +72,14 @@ def whole_plan(units: dict[str, int], seat: int) -> Plan | None:
 @lru_cache(maxsize=16_384)  # both players and the score follow the same talk, and each message is read once
 def read(message: str, seat: int) -> Reading:
     """What the camper in `seat` means by a message."""
-    text = plain(message, seat)
+    text = plain(with_plain_yes(message), seat)
     units, unsure, unowned = read_claim(text)
     sentences, items = _SENTENCE.findall(text), set(re.findall(ITEM, text))
     statements = [sentence for sentence in sentences if not sentence.endswith("?")]
     outright = [sentence for sentence in statements if not _HEDGE.search(sentence)]
     leaves = any(map(_LEAVES.search, outright))
     refuses = leaves or any(_NO.search(sentence) for sentence in statements if "if " not in sentence)
+    may_offer = bool(units or unsure or (items and _AMOUNT.search(text)) or _OFFERS_AGAIN.search(text))
     return Reading(
         units=units,
         offer=whole_plan(units, seat),
@@ -83,7 +91,9 @@ def read(message: str, seat: int) -> Reading:
         refuses=refuses,
         leaves=leaves,
         names_items=bool(items),
-        names_amounts=bool(units or unsure or (items and _AMOUNT.search(text))),
+        may_offer=may_offer,
+        may_offer_several=may_offer and bool(_CHOICE.search(text)),
+        may_accept=not leaves and any(_YES.search(_NO.sub("-", sentence)) for sentence in statements),
     )
 
 

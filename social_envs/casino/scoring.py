@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from social_envs.casino.agreement import may_have_agreed
+from social_envs.casino.agreement import may_have_agreed, surely_invalid
 from social_envs.casino.records import read_record
 from social_envs.casino.rules import ALL_POINTS, NAMES, Plan, World, is_pareto_optimal, nash_surplus, points
 from social_envs.casino.talk import follow
@@ -48,5 +48,5 @@ def score(world: World, turns: Sequence[Turn], records: Sequence[Turn], verdict:
         "reward": (best + surplus) / 2 * (RESULT_WEIGHT if violations else 1),
         "failures": failures,
         "violations": violations,
-        "invalid_moves": invalid_moves(turns, records, talk.invalid),
+        "invalid_moves": invalid_moves(turns, records, surely_invalid(talk, deal)),
     }

@@ -8,6 +8,7 @@ from enum import IntEnum, auto
 from itertools import chain
 from typing import Any, ClassVar, TypeVar
 
+from social_envs.gamekit.yes_and_no import with_plain_yes
 from social_envs.hico.plan import Plan
 from social_envs.hico.reading.features import Outline, clause_around, cues_in, outline
 from social_envs.hico.reading.lexer import Mention, Message, lex
@@ -25,7 +26,9 @@ _ADDING = frozenset({"also", "additionally", "another", "addition", "add", "addi
 # "Well" and "too" add something only in these places: not in "Well, how about..." or "too many".
 _AS_WELL = re.compile(r"\bas\s+well\b|\btoo\b(?![ -]*(?!and\b|if\b|please\b)\w)", re.IGNORECASE)
 _CORRECTING = frozenset({"correction", "meant", "oops", "mistake", "misspoke", "scratch", "typo", "misread"})
-_HEDGING = frozenset({"could", "ideally", "prefer", "up"})
+# What a player could do or would like is no claim about its limits. The everyday words count in their own clause only.
+_HEDGING = frozenset({"could", "ideally", "prefer", "preferably", "up"})
+_WISHING = re.compile(r"ideal|prefer\w+|rather|like|love|hop(?:e|ing)|aim(?:ing)?|thinking|comfortable|possible|about")
 
 
 class Shared(IntEnum):
@@ -130,7 +133,7 @@ class Reader(ABC):
         return _SHARED_QUESTIONS | self.own_questions(message)
 
     def read(self, text: str, model: Model | None = None) -> Reading:
-        message = self.lex(text)
+        message = self.lex(with_plain_yes(text))
         values = frozenset([value for mention in message.mentions for value in (mention.value, *mention.listed_with)])
         if not 0 < len(message.sentences) + len(message.mentions) <= MOST_SITES:
             return Reading(unsure=bool(message.sentences), confidence=float(not message.sentences), values=values)
@@ -171,8 +174,9 @@ class Reader(ABC):
         for key in discloses:
             if key in found_at:
                 mention = message.mentions[found_at[key]]
-                hedged = not _HEDGING.isdisjoint(message.sentences[mention.sentence])
-                if not hedged and FIRM.intersection(cues_in(clause_around(message, mention))):
+                sentence, clause = message.sentences[mention.sentence], clause_around(message, mention)
+                hedged = not _HEDGING.isdisjoint(sentence) or any(map(_WISHING.fullmatch, clause))
+                if not hedged and FIRM.intersection(cues_in(clause)):
                     yield key
 
 
