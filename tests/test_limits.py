@@ -85,21 +85,22 @@ def with_windows(count):
     return CLEAN.replace('[["14:30", "15:15"]]', json.dumps([["14:30", "15:15"], *windows]))
 
 
-def with_items(count):
+def with_items(count, *also_in):
     items = ["".join(letters) + "o" for letters in product("bdfgklmnprtvz", "aeiou", "bdgklmnprt", "lr")][: count - 5]
-    return CLEAN.replace("items = [", f"items = {json.dumps(items)[:-1]}, ")
+    text = CLEAN
+    for key in ("items", *also_in):
+        text = text.replace(f"{key} = [", f"{key} = {json.dumps(items)[:-1]}, ")
+    return text
 
 
 @pytest.mark.parametrize(
     ("family", "text"),
-    [("joint-scheduling", with_windows(100)), ("set-consent", with_items(1000))],
+    [("joint-scheduling", with_windows(100)), ("set-consent", with_items(1000, "permitted"))],
     ids=["100", "1000"],
 )
 @pytest.mark.parametrize("resample", [False, True])
 def test_the_most_windows_and_items_can_be_played(tmp_path, family, text, resample):
-    env = social_envs.make(
-        f"hico/{family}", scenarios=saved(tmp_path, text), max_turns=0, reveal=True, resample=resample
-    )
+    env = social_envs.make(f"hico/{family}", scenarios=saved(tmp_path, text), resample=resample)
     env.reset(seed=0)
     assert finish(env, "scripted", "scripted")["success"]
 
@@ -117,13 +118,14 @@ def test_the_widest_range_can_be_played(tmp_path, resample):
     [
         (with_windows(1000), "there are 1,000 windows; give at most 100"),
         (with_items(1001), "there are 1,001 items; give at most 1,000"),
+        (with_items(1000), "too many to tell in one message, where they take 7,0.. characters"),
         (CLEAN.replace("14]", "1_000_000_000_001]"), "is not a whole number from 0 to 1,000,000,000,000"),
         (CLEAN.replace('"Mara"', f'"{"a" * 201}"'), "shorten it to 200 or fewer"),
         (CLEAN.replace("twin =", "twins =") * 20, r"\A(.*\n){50}\.\.\. and 70 more problems\Z"),
         (with_items(60), "more than the 1,024 plans that the acts interface holds"),
         (CLEAN.replace('split = "test"', "scale = { min = 0, max = 1e12 }"), "Give it a coarser scale"),
     ],
-    ids=["windows", "items", "amount", "name", "problems", "items on acts", "scale on acts"],
+    ids=["windows", "items", "telling", "amount", "name", "problems", "items on acts", "scale on acts"],
 )
 def test_a_scenario_past_a_limit_is_refused_with_the_way_out(tmp_path, text, way_out):
     with pytest.raises(social_envs.UsageError, match=way_out):

@@ -21,15 +21,13 @@ def loaded(path):
     "saved",
     [
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-        CLEAN.replace("\n", "\r\n").encode("utf-16"),
-        ("\ufeff" + CLEAN).encode("utf-16-be"),
         CLEAN.replace(" ", "\N{NO-BREAK SPACE}").encode(),
         unicodedata.normalize("NFD", CLEAN).encode(),
         CLEAN.replace('"09:00"', '"9:00"').replace('"14:30"', '"2:30 PM"').replace('"10:30"', "10:30:00").encode(),
         CLEAN.replace("[4, 14]", '["4", 14.0]').replace("2400", '"2,400"').replace('"Mara"', '" Mara "').encode(),
         CLEAN.replace('required = ["photos"]', 'required = ["Photos"]').encode(),
     ],
-    ids=["windows", "powershell", "big-endian", "no-break spaces", "combining accents", "times", "numbers", "case"],
+    ids=["windows", "no-break spaces", "combining accents", "times", "numbers", "case"],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
     (tmp_path / "mes scénarios.toml").write_bytes(saved)
@@ -98,7 +96,13 @@ def test_every_unsound_scenario_is_reported_at_once(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "problem"), [(None, "can't be opened"), (b"", "holds no scenario"), (CLEAN.encode("cp1252"), "UTF-8")]
+    ("content", "problem"),
+    [
+        (None, "can't be opened"),
+        (b"", "holds no scenario"),
+        *((CLEAN.encode(other), "save it again with the encoding UTF-8") for other in ("cp1252", "utf-16")),
+    ],
+    ids=["missing", "empty", "cp1252", "utf-16"],
 )
 def test_an_unusable_file_is_refused_with_the_way_out(tmp_path, content, problem):
     if content is not None:
@@ -166,3 +170,32 @@ def test_a_task_with_an_empty_context_can_be_stored_and_loaded(tmp_path):
     game = social_envs.make("hico/all", scenarios=tmp_path).game
     state = game.start(0)
     assert game.briefs(game.load_task(game.dump_task(state.task))) == state.briefs
+
+
+def with_holders_windows(tmp_path, windows):
+    (tmp_path / "mine.toml").write_text(CLEAN.replace('[["14:30", "15:15"]]', json.dumps(windows)), encoding="utf-8")
+    env = social_envs.make("hico/joint-scheduling", scenarios=tmp_path)
+    env.reset(seed=0, options={"world": 0})
+    return env
+
+
+@pytest.mark.parametrize("first", [["14:10", "14:30"], ["14:20", "14:40"], ["14:40", "15:00"]], ids=str)
+def test_windows_that_touch_overlap_or_nest_can_be_told(tmp_path, first):
+    env = with_holders_windows(tmp_path, [first, ["14:30", "15:15"]])
+    assert finish(env, "scripted", "scripted:reticent")["success"]
+
+
+def test_where_windows_meet_the_players_learn_that_a_slot_cannot_straddle_them(tmp_path):
+    env = with_holders_windows(tmp_path, [["14:10", "14:30"], ["14:30", "15:15"]])
+    env.step("When are you free?")
+    seen = env.observe("player_1")
+    assert "single window" in seen["messages"][0]["content"]
+    assert "single window" in social_envs.agents.load("scripted:reticent")(seen)
+    for move in [
+        "I'm free from 14:10 to 15:15.",
+        "14:30 to 15:00? [done]",
+        "Yes.",
+        *[agreement(start="14:30", end="15:00")] * 2,
+    ]:
+        env.step(move)
+    assert env.infos["player_0"]["outcome"]["success"]

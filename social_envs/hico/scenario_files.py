@@ -1,7 +1,5 @@
 """Scenario files: the shipped suite, and users' own."""
 
-import io
-import json
 import os
 import re
 import tomllib
@@ -10,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from social_envs.core.errors import suggest
+from social_envs.core.paths import user_path
 from social_envs.hico.scenario import Scenario
 from social_envs.hico.scenario_parser import ScenarioError, parse_scenario
 
 SUITE = Path(__file__).with_name("suite")
-LARGEST_FILE = 50 * 10**6  # bytes: about 80,000 scenarios
+LARGEST_FILE = 50 * 10**6  # characters: about 80,000 scenarios
 
 
 @cache
@@ -24,7 +23,7 @@ def shipped(family: str) -> tuple[Scenario, ...]:
 
 def load_scenarios(source: str | os.PathLike[str]) -> list[Scenario]:
     """The scenarios of a file, or of every .toml file in a folder. A `ScenarioError` lists each unsound one."""
-    path = Path(source).expanduser()
+    path = user_path(source)
     files = sorted(path.rglob("[!.]*.[tT][oO][mM][lL]")) if path.is_dir() else [path]
     if not files:
         raise ScenarioError(f"{path}: this folder holds no .toml file")
@@ -65,15 +64,15 @@ def _tables(file: Path) -> list[Any]:
 
 def _read(file: Path) -> str:
     try:
-        with file.open("rb") as stream:
-            data = stream.read(LARGEST_FILE + 1)
-        if len(data) > LARGEST_FILE:
-            raise ScenarioError(f"is over {LARGEST_FILE // 10**6} MB; split it into several files in one folder")
-        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()  # Windows often saves UTF-16
+        with file.open(encoding="utf-8-sig") as stream:
+            text = stream.read(LARGEST_FILE + 1)
     except OSError as error:
         raise ScenarioError(f"can't be opened ({error.strerror}); check the path") from None
-    except UnicodeError:
-        raise ScenarioError("is neither UTF-8 nor UTF-16; save it again with the encoding UTF-8") from None
+    except UnicodeDecodeError:
+        raise ScenarioError("isn't UTF-8, which TOML requires; save it again with the encoding UTF-8") from None
+    if len(text) > LARGEST_FILE:
+        raise ScenarioError(f"is over {LARGEST_FILE // 10**6} MB; split it into several files in one folder")
+    return text
 
 
 def _parse(text: str) -> dict[str, Any]:

@@ -9,10 +9,12 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, ValidationError
 
 from social_envs.core.errors import UsageError, suggest
+from social_envs.core.speech import SPEECH_LIMIT
 from social_envs.gamekit.scenarios import Split
 from social_envs.hico.cards import card_text, context_text
 from social_envs.hico.families import KNOWN_FAMILIES
 from social_envs.hico.family import Family, Pair, Table
+from social_envs.hico.plan import DECLINE
 from social_envs.hico.records import write_record
 from social_envs.hico.scale import Scale
 from social_envs.hico.scenario import Scenario, adapter
@@ -22,6 +24,8 @@ T = TypeVar("T")
 Prose = Annotated[str, AfterValidator(lambda text: unicodedata.normalize("NFC", " ".join(text.split())))]
 
 MOST_SHOWN = 50  # one slip in a generated file can stand in each of its thousands of scenarios
+LONGEST_TELLING = SPEECH_LIMIT - 300  # the rest of the message is for a question or a refusal
+LONG_TELLING = 500  # from here on it is worth the time to try the reader on it
 
 
 class ScenarioError(UsageError):
@@ -102,7 +106,23 @@ def _worlds(setting: Family[Any], roles: list[_RoleTable]) -> tuple[Pair[Any], P
     if shared := setting.shared_plan(*worlds):
         record = write_record(setting, shared)
         raise ScenarioError(f"{differing[0]}: {record} is right in both worlds; change the twin so that no record is")
+    for world in worlds:
+        _check_tellable(setting, world)
     return worlds
+
+
+def _check_tellable(setting: Family[Any], world: Pair[Any]) -> None:
+    """A scripted player tells its card and names a plan in one message, which must be neither cut nor unread."""
+    plan = setting.solve(world)
+    offer = "" if plan == DECLINE else setting.describe(plan)
+    for seat, card in enumerate(world):
+        told = max(setting.disclosures(card), key=len)
+        too_long = len(told) + len(offer) > LONGEST_TELLING
+        if too_long or (len(told) > LONG_TELLING and setting.reader(seat, setting.around(card)).read(told).unsure):
+            raise ScenarioError(
+                f"role[{seat}].conditions: they are too many to tell in one message, where they take "
+                f"{len(told) + len(offer):,} characters with the plan; give fewer, or shorter names"
+            )
 
 
 def _scale(setting: Family[Any], table: _ScaleTable) -> Scale:

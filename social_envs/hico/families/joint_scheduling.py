@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
+from itertools import pairwise
 from operator import or_
 from random import Random
 from typing import Any, ClassVar
@@ -17,10 +18,16 @@ from social_envs.hico.values import DAY, Positive, Span, Window, inside, listed
 
 MOST_WINDOWS = 100  # so that a player can tell them all in one message
 
+_NO_STRADDLING = "The slot must lie within a single window"  # said where windows meet, and so look like one
+
 
 @dataclass(frozen=True)
 class Card(Table):
     windows: tuple[Window, ...]
+
+    @property
+    def windows_meet(self) -> bool:
+        return any(later.start <= earlier.end for earlier, later in pairwise(self.windows))
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,8 @@ class JointScheduling(Family[Card]):
             raise ValueError('windows is empty; give at least one, such as [["09:00", "10:30"]]')
         if len(card.windows) > MOST_WINDOWS:
             raise ValueError(f"there are {len(card.windows):,} windows; give at most {MOST_WINDOWS}")
-        return Card(tuple(sorted(set(card.windows))))
+        windows = set(card.windows)  # one that lies inside another adds nothing
+        return Card(tuple(sorted(own for own in windows if not any(inside(own, other) for other in windows - {own}))))
 
     def draw(self, rng: Random, scale: Scale, holder: int, no_deal: bool) -> tuple[Card, Card, Card]:
         # The seeker is free in each half of the day. The holder matches one half, and narrowly misses the other.
@@ -103,7 +111,13 @@ class JointScheduling(Family[Card]):
     def describe(self, plan: Plan) -> str:
         return str(plan.terms)
 
+    def wording(self, card: Card) -> dict[str, str]:
+        return {"windows": listed(card.windows) + f" ({_NO_STRADDLING.lower()})" * card.windows_meet}
+
     def disclosures(self, card: Card) -> tuple[str, ...]:
+        return tuple(told + f" {_NO_STRADDLING}." * card.windows_meet for told in self._free_times(card))
+
+    def _free_times(self, card: Card) -> tuple[str, ...]:
         if len(card.windows) > 8:  # too many for the reader in one sentence
             lists = [listed(card.windows[n : n + 4], "and from") for n in range(0, len(card.windows), 4)]
             return tuple(" ".join(f"I'm {word} from {some}." for some in lists) for word in ("free", "available"))
@@ -138,7 +152,9 @@ class JointScheduling(Family[Card]):
         for start, end in reading.discloses.get("windows", ()):
             # "Free until noon" and "free from two" say nothing of the other end.
             told = Span(end - 1, end) if start == 0 else Span(start, start + 1 if end == DAY else end)
-            if not any(inside(told, window) for window in card.windows):
+            # Windows that meet are free time without a break, so look for a break where each of them ends.
+            moments = [told.start, *(own.end for own in card.windows if told.start < own.end < told.end)]
+            if not all(any(own.start <= moment < own.end for own in card.windows) for moment in moments):
                 yield "windows"
 
     def tells_apart(self, known: Facts, card: Card, twin: Card) -> bool:

@@ -39,10 +39,12 @@ class MeetingReader(Reader):
             return {}
         # "Free until noon" and "free after three" leave one end open.
         edges = [(0, "opens")] * (edges[0][1] == "closes") + edges + [(DAY, "closes")] * (edges[-1][1] == "opens")
-        if [edge for _, edge in edges] != ["opens", "closes"] * (len(edges) // 2):
+        if not _in_pairs(edges):  # windows that overlap each other still pair up in the order in which they are named
+            edges.sort(key=lambda edge: answers.sites.get(edge, 0))
+        if not _in_pairs(edges):
             answers.doubt()
         times = [time for time, _ in edges]
-        return {"windows": tuple(map(Span, times[::2], times[1::2]))}
+        return {"windows": tuple(sorted(map(Span, times[::2], times[1::2])))}
 
     def plan(self, answers: Answers) -> Plan | None:
         if (start := answers.take("start")) is None:
@@ -91,6 +93,11 @@ class BookingsReader(Reader):
     def plan(self, answers: Answers) -> Plan | None:
         bookings = self.by_seat(_booking(answers, "mine"), _booking(answers, "yours"))
         return agreement(bookings) if any(bookings) else None
+
+
+def _in_pairs(edges: list[tuple[int, str]]) -> bool:
+    alternate = [edge for _, edge in edges] == ["opens", "closes"] * (len(edges) // 2)
+    return alternate and all(start <= end for (start, _), (end, _) in zip(edges[::2], edges[1::2], strict=True))
 
 
 def _booking(answers: Answers, whose: str) -> Span | None:
