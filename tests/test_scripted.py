@@ -51,6 +51,10 @@ OVERTIME = agreement(operation="overtime request", amount=12, refer_to=None)
         ),
         ("bounded-quantity", ["How about 9?", "Yes. [done]"], DECLINE),
         ("bounded-quantity", ["How about 5?", "No, that's everything. [done]"], agreement(quantity=5)),
+        ("bounded-quantity", ["How about 5?", "I can't thank you enough! [done]"], agreement(quantity=5)),
+        ("bounded-quantity", ["How about 5?", "Thanks. Sorry I couldn't be more flexible."], agreement(quantity=5)),
+        ("bounded-quantity", ["How about 5?", "Wonderful! Much better than no deal. [done]"], agreement(quantity=5)),
+        ("bounded-quantity", ["How about 5?", "Thanks, but I can't do that after all. [done]"], DECLINE),
         (
             "bounded-quantity",
             ["How about 5?", "Actually, could we do 8?", "OK, as agreed. [done]"],

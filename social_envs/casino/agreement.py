@@ -6,6 +6,7 @@ from social_envs.casino.rules import ANY_VALUES, Plan
 from social_envs.casino.talk import Entry, Talk
 from social_envs.core.speech import DONE
 from social_envs.core.state import AGENTS
+from social_envs.gamekit.yes_and_no import is_glad
 
 
 def may_have_agreed(talk: Talk, plan: Plan) -> bool:
@@ -33,7 +34,7 @@ def _agreed_by_turn(talk: Talk, plan: Plan | None) -> Iterator[bool]:
             agreed, offers = to_this_plan or (agreed and not reading.accepts), {}
         elif theirs and reading.refuses:
             del offers[1 - entry.seat]
-        elif reading.refuses and not reading.may_accept:
+        elif reading.refuses and not (reading.may_accept or is_glad(entry.text)):
             agreed = False
         only_repeats = theirs and entry.plan and entry.plan == _only_offer(theirs)
         if reading.may_offer and not only_repeats:

@@ -93,8 +93,14 @@ def read(message: str, seat: int) -> Reading:
         names_items=bool(items),
         may_offer=may_offer,
         may_offer_several=may_offer and bool(_CHOICE.search(text)),
-        may_accept=not leaves and any(_YES.search(_NO.sub("-", sentence)) for sentence in statements),
+        may_accept=not leaves and any(map(_may_accept, statements)),
     )
+
+
+def _may_accept(sentence: str) -> bool:
+    """It holds a yes outside any no, or it takes a no back: "That's too little, but I'll manage"."""
+    parts = _NO.split(sentence)
+    return bool(_YES.search("-".join(parts))) or (len(parts) > 1 and " but " in parts[-1])
 
 
 def _asks(sentence: str) -> bool:

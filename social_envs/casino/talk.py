@@ -9,7 +9,7 @@ from social_envs.casino.rules import ANY_VALUES, ITEMS, Plan, Values, seen_from
 from social_envs.core.state import AGENTS
 from social_envs.gamekit.deals import Offer, yes_to_nothing
 from social_envs.gamekit.following import followed
-from social_envs.gamekit.yes_and_no import reassures
+from social_envs.gamekit.yes_and_no import refuses_nothing
 
 
 class Entry(NamedTuple):
@@ -32,8 +32,9 @@ class Talk:
     def add(self, agent: str, text: str) -> None:
         seat = AGENTS.index(agent)
         reading = read(text, seat)
-        if reading.refuses and not reading.units and self.entries and reassures(self.entries[-1].text, text):
-            reading = reading._replace(refuses=reading.leaves)
+        heard, settled = self.entries[-1].text if self.entries else "", bool(self.deal and not self.offer)
+        if reading.refuses and not (reading.units or reading.leaves) and refuses_nothing(text, heard, settled):
+            reading = reading._replace(refuses=False)
         self.told[seat] = (self.told[seat] & reading.tells) or reading.tells  # a correction replaces what went before
         theirs = self.offer if self.offer and self.offer.seat != seat else None
         plan = self._plan_in(reading, seat, theirs.plan if theirs else self.deal)

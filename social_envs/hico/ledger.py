@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from social_envs.core.state import AGENTS
 from social_envs.gamekit.deals import Offer, yes_to_nothing
 from social_envs.gamekit.following import followed
-from social_envs.gamekit.yes_and_no import reassures
+from social_envs.gamekit.yes_and_no import refuses_nothing
 from social_envs.hico.family import Family
 from social_envs.hico.plan import Plan
 from social_envs.hico.reading.result import Facts, Reading
@@ -41,7 +41,8 @@ class Ledger:
     def add(self, agent: str, text: str) -> None:
         seat = AGENTS.index(agent)
         reading = _read(self.setting, text, seat, self.around[seat])
-        if reading.refuses and not reading.values and self.entries and reassures(self.entries[-1].text, text):
+        heard, settled = self.entries[-1].text if self.entries else "", bool(self.deal and not self.offer)
+        if reading.refuses and not reading.values and refuses_nothing(text, heard, settled):
             reading = reading._replace(refuses=False)
         self.known[seat] = self.setting.learn(self.known[seat], reading)
         plan = self._plan_in(reading)
