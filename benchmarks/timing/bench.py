@@ -74,7 +74,9 @@ class Bench(ExitStack):
         home, words = self.folder(), list(map(str, command))
         search_path = filter(None, [*map(str, SOURCES), os.environ.get("PYTHONPATH")])
         environment = os.environ | {"HOME": str(home), "PYTHONPATH": os.pathsep.join(search_path)}
-        done = subprocess.run(words, input=given, capture_output=True, text=True, cwd=home, env=environment)
+        done = subprocess.run(
+            words, input=given, capture_output=True, text=True, cwd=home, env=environment, timeout=300
+        )
         if done.returncode:
             raise RuntimeError(f"{' '.join(words)} failed:\n{done.stdout[-2000:]}\n{done.stderr[-4000:]}")
         return done.stdout

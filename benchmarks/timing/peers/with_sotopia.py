@@ -38,7 +38,9 @@ def evaluate(tasks: list[Task], url: str, judge_url: str) -> float:
     def run() -> None:
         judge = EpisodeLLMEvaluator(f"custom/mock@{judge_url}", EvaluationForAgents[SotopiaDimensions])
         games = [_set_up(task, f"custom/mock@{url}", [judge]) for task in tasks]
-        asyncio.run(run_async_server(env_agent_combo_list=games, push_to_db=True, tag="speed"))
+        episodes = run_async_server(env_agent_combo_list=games, push_to_db=True, tag="speed")
+        # asyncio.run can wait for ever at its end, when LiteLLM's logging task misses its cancellation.
+        asyncio.new_event_loop().run_until_complete(episodes)
 
     seconds = on_the_clock(run)
     assert sum("believability" in log.reasoning for log in EpisodeLog.all()) == len(tasks)  # it hides its failures
