@@ -1,6 +1,5 @@
 """The one way in which a player learns anything."""
 
-from collections.abc import Callable
 from typing import Any
 
 from social_envs.core.policy import Message, Observation, Said
@@ -11,8 +10,6 @@ from social_envs.core.state import GAME, Move, State
 YOUR_TURN = "It is your turn to speak."  # without the mark of a notice, which small models would copy
 OWN_SILENCE = "(says nothing)"  # some servers refuse an empty message
 OTHERS_SILENCE = f"{NOTICE} The other player said nothing."
-
-_copy: Callable[[Any], Any] = dict.copy
 
 
 def observe(state: State[Any], agent: str, probe: bool = False) -> Observation:
@@ -56,8 +53,8 @@ class View:
         self._taken_in, self._unanswered = len(talk), unanswered
 
         seen = self._blank.copy()
-        seen["messages"] = messages = [*map(_copy, messages)]  # the caller may edit what it gets
-        seen["turns"] = [*map(_copy, turns)]
+        seen["messages"] = messages = [message.copy() for message in messages]  # the caller may edit what it gets
+        seen["turns"] = [said.copy() for said in turns]
         seen["seed"] = self._seed ^ (2 * len(turns))
         if (probe or move is None or move.phase == "record") and self._record_request:
             self._ask_for_record(seen, state, probe)
