@@ -17,6 +17,7 @@ from timing.sotopia_tasks import sotopia_tasks
 
 DECLINE = '{"kind": "decline", "terms": null}'
 _TEXTARENA = "timing.peers.with_textarena:play"
+_WITH_TALK = "TextArena, with one wrapper that shows the talk"
 _SCORED_EVERY = 10  # scoring reads all the messages, which takes far longer than stepping
 _JOBS = {"make": "first `make`", "reset": "reset", "step": "step", "episode": "scored episode"}
 
@@ -67,6 +68,7 @@ def _each_id(bench: Bench, episodes: int) -> Iterator[Row]:
     ids = [id.removesuffix("-v0") for id in social_envs.ids()]
     peers = {
         "TextArena": bench.peer_job("textarena", _TEXTARENA, episodes),
+        _WITH_TALK: bench.peer_job("textarena", _TEXTARENA, episodes, 100, False, True),
         "Sotopia": bench.peer_job("sotopia", "timing.peers.with_sotopia:play", sotopia_tasks(bench.size(25, 1))),
     }
     times = best(bench, {id: bench.job(play, id, episodes) for id in ids} | peers)
@@ -75,6 +77,7 @@ def _each_id(bench: Bench, episodes: int) -> Iterator[Row]:
             yield from _beside(f"`{id}`", times[id], "Sotopia", times["Sotopia"], ["make", "reset", "step"])
         else:
             yield from _beside(f"`{id}`", times[id], "TextArena", times["TextArena"], list(_JOBS))
+    yield from _beside("`hico/all`", times["hico/all"], _WITH_TALK, times[_WITH_TALK], ["step"])
 
 
 def _beside(subject: str, ours: Figures, peer: str, theirs: Figures | None, jobs: list[str]) -> Iterator[Row]:
