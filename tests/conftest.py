@@ -4,6 +4,8 @@ import signal
 import pytest
 from mock_server import MockServer
 
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # TRL reports each trainer that is made
+
 # A shell's background job ignores Ctrl-C, and the commands that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
