@@ -5,12 +5,12 @@ A programmed player keeps no state, and gets the whole talk each time. So we rem
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable
-from copy import copy
 from threading import Lock
 from typing import Any, Protocol, TypeVar
 
 _TALKS_KEPT = 256
 _TURNS_BACK = 3  # between two moves of one player, a talk grows by two turns
+_CONTAINERS = list, set, dict
 
 
 class Standing(Protocol):
@@ -45,6 +45,6 @@ def followed(talk: Iterable[tuple[str, str]], start: Callable[..., StandingT], *
 
 
 def _branch(standing: StandingT) -> StandingT:
-    branch = copy(standing)
-    vars(branch).update({name: v.copy() for name, v in vars(standing).items() if isinstance(v, list | set | dict)})
+    branch = object.__new__(type(standing))
+    branch.__dict__ = {name: v.copy() if isinstance(v, _CONTAINERS) else v for name, v in vars(standing).items()}
     return branch

@@ -7,7 +7,6 @@ from typing import Any, Protocol, TypedDict
 import numpy as np
 from gymnasium import spaces
 
-from social_envs.core import view
 from social_envs.core.env import DialogueEnv
 from social_envs.core.errors import UsageError
 from social_envs.core.outcome import Judge
@@ -98,7 +97,7 @@ class ActsEnv(DialogueEnv):
     def _interpreter_of(self, agent: str) -> Interpreter:
         """Kept from `observe` for the `step` that follows."""
         if not (self._latest and self._latest[0] is self.episode and self._latest[1] == agent):
-            self._latest = self.episode, agent, self._interpret(view.observe(self.episode, agent))
+            self._latest = self.episode, agent, self._interpret(super().observe(agent))
         return self._latest[2]
 
     def _text(self, interpreter: Interpreter, action: Any) -> str:

@@ -29,7 +29,7 @@ class Act(IntEnum):
 
 
 class Status(NamedTuple):
-    """Where the talk stands for one player. In a `View`, each field is an array with one entry a game."""
+    """Where the talk stands for one player. Its flags are NumPy's, for which `~` means "not"."""
 
     seat: Any
     recording: Any
@@ -46,16 +46,19 @@ class Status(NamedTuple):
 
 
 class View(NamedTuple):
-    """All that one player knows. Observation and mask are built from this alone."""
+    """All that one player knows. Observation and mask are built from this alone.
+
+    For many games, each field gains a first axis. One game goes without, as scalars are far faster than arrays of one.
+    """
 
     status: Status
-    family: Array  # an index into FAMILIES
-    referral: Array  # the number of the plan that REFER stands for, or -1
-    own_card: Array  # this and the next two are pictures, [games, width]
+    family: Any  # an index into FAMILIES
+    referral: Any  # the number of the plan that REFER stands for, or -1
+    own_card: Array  # this and the next two are pictures
     their_card: Array  # blank until it is told
     plan: Array  # the offer that stands, or else the deal
-    nameable: Array  # [games, plans]: the plans of the menu that can be put into words
-    refused: Array  # [games, plans]
+    nameable: Array  # by number, the plans of the menu that can be put into words
+    refused: Array  # and those that the other has refused
 
 
 class Layout(NamedTuple):
@@ -76,34 +79,34 @@ class Layout(NamedTuple):
 
 
 _HEAD = len(Status._fields) + len(FAMILIES)
-_FAMILY_NUMBERS = np.arange(len(FAMILIES))[:, None]
+_FAMILY_NUMBERS = np.arange(len(FAMILIES))
 _MAY_DECLINE = np.array(["decline" in family.kinds for family in FAMILIES.values()])
 
 
 def observations(view: View) -> Array:
-    head = np.array([*view.status, *(view.family == _FAMILY_NUMBERS)], bool).T
-    marks = np.concatenate([head, view.own_card, view.their_card, view.plan], axis=1)
+    head = np.array([*view.status, *np.equal.outer(_FAMILY_NUMBERS, view.family)], bool).T
+    marks = np.concatenate([head, view.own_card, view.their_card, view.plan], axis=-1)
     seen = marks.view(np.uint8).astype(np.float32)  # bytes convert several times faster than booleans
     for name, full in FULL_COUNTS.items():
-        seen[:, Status._fields.index(name)] = np.minimum(getattr(view.status, name) / full, 1)
+        seen[..., Status._fields.index(name)] = np.minimum(getattr(view.status, name) / full, 1)
     return seen
 
 
 def masks(view: View) -> Array:
     """The moves that the state of the talk allows. A plan is never masked for breaking someone's conditions."""
     status, talking = view.status, ~view.status.recording
-    legal = np.empty((len(talking), Act.PLAN + view.nameable.shape[1]), bool)
-    legal[:, Act.ASK] = talking & ~status.informed
-    legal[:, Act.TELL] = talking & (~status.told | status.asked)
-    legal[:, Act.TELL_AND_ASK] = legal[:, Act.TELL] & legal[:, Act.ASK]
-    legal[:, Act.ACCEPT] = np.where(talking, status.their_offer, status.deal)
-    legal[:, Act.REFUSE] = talking & status.their_offer
-    legal[:, Act.DECLINE] = _MAY_DECLINE[view.family] & ~(talking & status.declined)
-    legal[:, Act.LEAVE] = talking
-    legal[:, Act.PLAN :] = view.nameable & ~(view.refused & talking[:, None])
-    may_refer = (view.referral >= 0) & legal[np.arange(len(legal)), Act.PLAN + view.referral]
+    legal = np.empty((*talking.shape, Act.PLAN + view.nameable.shape[-1]), bool)
+    legal[..., Act.ASK] = talking & ~status.informed
+    legal[..., Act.TELL] = talking & (~status.told | status.asked)
+    legal[..., Act.TELL_AND_ASK] = legal[..., Act.TELL] & legal[..., Act.ASK]
+    legal[..., Act.ACCEPT] = (talking & status.their_offer) | (status.recording & status.deal)
+    legal[..., Act.REFUSE] = talking & status.their_offer
+    legal[..., Act.DECLINE] = _MAY_DECLINE[view.family] & ~(talking & status.declined)
+    legal[..., Act.LEAVE] = talking
+    legal[..., Act.PLAN :] = view.nameable & ~(view.refused & talking[..., None])
+    may_refer = (view.referral >= 0) & legal[*np.indices(talking.shape), Act.PLAN + view.referral]
     # A player hears the other's card and tells its own, and then has one try. Else mere haggling would win.
     must_wait = talking & (~status.informed | ~status.told | status.deal)
-    legal[:, Act.REFER] = may_refer & ~must_wait
+    legal[..., Act.REFER] = may_refer & ~must_wait
     legal[must_wait | (talking & (status.refusals > 0)), Act.PLAN :] = False
     return legal
