@@ -56,7 +56,8 @@ class MultiwozGame(twins.TwinGame[Task]):
         return Turn(ASSISTANT, turn.text, fault=fault, audience=_UNSEEN), Turn(GAME, answer, audience=_UNSEEN)
 
     def next_speaker(self, turns: tuple[Turn, ...]) -> str | None:
-        return super().next_speaker(scoring.spoken(turns))
+        """Searches take no turn. Until the limit may have been reached, the earlier messages needn't be counted."""
+        return super().next_speaker(_last_exchange(turns) if len(turns) < self.max_turns else scoring.spoken(turns))
 
     def case(self, state: State[Task]) -> Case:
         scenario, world = state.task
@@ -75,3 +76,14 @@ class MultiwozGame(twins.TwinGame[Task]):
 
     def load_scenario(self, data: Mapping[str, Any]) -> Scenario:
         return Scenario.from_dict(data)
+
+
+def _last_exchange(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
+    """The last two or three spoken turns. Like the whole talk, they begin with the assistant's."""
+    exchange: tuple[Turn, ...] = ()
+    for turn in reversed(turns):
+        if turn.audience == AGENTS:
+            if exchange and turn.agent == ASSISTANT:
+                return turn, *exchange
+            exchange = turn, *exchange
+    return exchange

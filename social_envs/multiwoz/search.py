@@ -38,6 +38,8 @@ def write_search(constraints: Constraints) -> str:
 
 def find_query(domain: str, text: str) -> str | None:
     """What a message searches for, or None if it is speech. Of several searches, the first counts."""
+    if "search" not in text.casefold():  # as in most messages, and the patterns take far longer to tell
+        return None
     if command := _COMMAND.search(text):
         return _query(text[command.end() :])
     if not (command := _LOOSE_COMMAND.search(text)):
