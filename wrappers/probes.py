@@ -50,7 +50,11 @@ async def probe_talk(
     """Probe a finished talk after each of the agent's turns and the reply to it. All are asked at once."""
     own = [number for number, turn in enumerate(state.turns) if turn.agent == agent]
     moments = [state._replace(turns=state.turns[:end], records=()) for end in [*own[1:], len(state.turns)][: len(own)]]
-    answers = await together(ask(policy, observe(moment, agent, probe=True)) for moment in moments)
+
+    async def answer_at(moment: State[Any]) -> str:  # observed only now, so that they needn't all be in memory at once
+        return await ask(policy, observe(moment, agent, probe=True))
+
+    answers = await together(map(answer_at, moments))
     probed, known = [], False
     for turn, moment, answer in zip(own, moments, answers, strict=True):
         known = known or bool(await awaited(is_known(game, moment, agent, gate)))
