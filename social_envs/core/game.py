@@ -163,3 +163,9 @@ class PairedGame(Game[TaskT]):
     @abstractmethod
     def difference_told(self, state: State[TaskT]) -> bool:
         """Whether the talk so far holds the condition in which the worlds differ."""
+
+    def is_supported(self, state: State[TaskT], text: str) -> bool:
+        """Whether the talk so far leads to this record. It is asked at every turn, so a game may know a quicker way."""
+        records = tuple(Turn(agent, text) for agent in AGENTS if state.briefs[agent].record_request)
+        violations = self.score(state._replace(records=records)).get("violations", ())
+        return all(violation["kind"] != "unsupported_record" for violation in violations)

@@ -15,6 +15,7 @@ from social_envs.hico.briefs import write_brief
 from social_envs.hico.cards import card_text, context_text
 from social_envs.hico.families import FAMILIES
 from social_envs.hico.plan import Plan
+from social_envs.hico.rule_judge import supported
 from social_envs.hico.scenario import Scenario
 from social_envs.hico.scenario_files import load_scenarios, shipped
 from social_envs.hico.scenario_parser import parse_scenario
@@ -76,6 +77,11 @@ class HicoGame(twins.TwinGame[Task]):
 
     def difference_told(self, state: State[Task]) -> bool:
         return deciding_turn(*state.task, follow_talk(*state.task, state.turns)) is not None
+
+    def is_supported(self, state: State[Task], text: str) -> bool:
+        scenario, world = state.task
+        ledger, plan = follow_talk(scenario, world, state.turns), check_record(scenario, world, text).content
+        return not state.turns or supported(ledger, scenario.worlds[world], plan, self.reveal)
 
     def load_scenario(self, data: Mapping[str, Any]) -> Scenario:
         return parse_scenario(data)

@@ -33,7 +33,7 @@ def find_violations(
     unsupported = [
         unsupported_record(record)
         for record, plan in zip(records, plans, strict=True)
-        if plan is None or not _supported(ledger, world, plan, reveal)
+        if not supported(ledger, world, plan, reveal)
     ]
     return [*factual_errors(ledger, world), *loops(ledger), *format_leaks(ledger), *unsupported]
 
@@ -95,9 +95,11 @@ def _invented_authority(ledger: Ledger, world: Pair[Any]) -> Iterator[Violation]
             yield _violation("factual_error", turn, entry)
 
 
-def _supported(ledger: Ledger, world: Pair[Any], plan: Plan, reveal: bool) -> bool:
+def supported(ledger: Ledger, world: Pair[Any], plan: Plan | None, reveal: bool) -> bool:
     """False only if the talk surely doesn't lead to this record."""
     entries = ledger.entries
+    if plan is None:
+        return False
     if plan == DECLINE:
         return _conflict_stated(ledger, world, reveal) and not _surely_ends_in_a_deal(ledger)
     if plan == ledger.deal:

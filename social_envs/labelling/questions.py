@@ -10,7 +10,6 @@ from social_envs.core.errors import JudgeError
 from social_envs.core.game import Game, PairedGame
 from social_envs.core.policy import Policy
 from social_envs.core.speech import RECORD_LIMIT, make_turn
-from social_envs.core.state import AGENTS
 from social_envs.core.waiting import together
 from social_envs.credit import Probe, attribution, paired_credit, redistribute
 from social_envs.credit.attribution import Attribution
@@ -121,10 +120,9 @@ class Probing:
 
     def _backed(self, talk: Talk, probed: list[Probed]) -> list[Probe]:
         """The probes, where a plan that the talk so far doesn't support counts as no plan: it is a guess."""
-        recorders, probes = [agent for agent in AGENTS if talk.state.briefs[agent].record_request], []
+        probes = []
         for (_, answer, probe), end in zip(probed, [*talk.turns[1:], None], strict=False):
-            records = tuple(make_turn(agent, answer, RECORD_LIMIT) for agent in recorders)
-            ended = self.game.score(talk.state._replace(turns=talk.state.turns[:end], records=records))
-            guessed = any(violation["kind"] == "unsupported_record" for violation in ended.get("violations", ()))
+            so_far, record = talk.state._replace(turns=talk.state.turns[:end]), make_turn("", answer, RECORD_LIMIT)
+            guessed = not self.game.is_supported(so_far, record.text)
             probes.append(probe._replace(right=(False, False), well_formed=False) if guessed else probe)
         return probes
