@@ -92,8 +92,17 @@ def test_a_talk_too_long_for_one_mask_is_split_and_read_alike(monkeypatch, limit
     monkeypatch.setattr(packing, "TREE_TOKENS", limit)
     rows = packing.as_rows(step.outputs, budget=1, trees=True)
     assert len(rows) > len(step.outputs) and all(len(row) <= limit for row in rows if row.has_branches)
-    split = torch.cat([reading.logp for reading in step.learner.read(step.outputs)]).tolist()
+    split = step.learner.read_in_order(step.outputs).logp.tolist()
     assert split == pytest.approx(np.concatenate([own.tokens["old_logp"] for own in step.batch]), abs=1e-4)
+
+
+def test_rows_are_shared_whatever_the_order_of_the_talks_and_passes_hold_little_padding():
+    talks = Step().play().outputs
+    talks += [outputs[:1] for outputs in talks]
+    rows = packing.as_rows(talks, budget=10**6, trees=True)
+    assert len(rows) == len(packing.as_rows(talks[::2] + talks[1::2], budget=10**6, trees=True)) < len(talks)
+    passes = [list(map(len, rows)) for rows in packing.passes(talks, budget=10**6, trees=False)]
+    assert len(passes) > 1 and all(min(lengths) >= 2 / 3 * max(lengths) for lengths in passes)
 
 
 def test_a_spike_of_the_divergence_moves_no_weight_further_than_the_learning_rate():
@@ -119,11 +128,12 @@ def test_a_models_own_sampling_defaults_do_not_apply():
 
 
 @pytest.mark.parametrize("template", [tiny.CHATML, REWRITING])
-def test_a_dialogue_takes_one_pass_with_logits_only_where_there_is_loss(template):
+def test_a_dialogue_takes_at_most_one_pass_with_logits_only_where_there_is_loss(template):
     step, shapes = Step(model=model_folder("llama", template), pass_tokens=1).play(), []
     step.learner.model.get_output_embeddings().register_forward_hook(lambda *call: shapes.append(call[2].shape[:2]))
     step.updater.backward(step.batch)
-    assert shapes == [(1, sum(dialogue.lengths)) for dialogue in step.group]
+    assert 1 < len(shapes) <= len(step.group)  # talks that start alike share one
+    assert sum(shape.numel() for shape in shapes) == sum(sum(dialogue.lengths) for dialogue in step.group)
     assert all(len(outputs) == 3 for outputs in step.outputs)
 
 
@@ -135,13 +145,13 @@ def test_only_the_learners_own_choices_get_a_gradient_and_its_end_tokens_are_amo
     model.model.norm.register_forward_hook(
         lambda *call: call[2].register_hook(lambda grad: seen.update(grad=grad)) and None
     )
-    step.updater.backward(step.batch)
-
-    trained = seen["ids"][:, 1:][seen["grad"].any(-1)[:, :-1]].tolist()  # a place predicts the token after it
-    outputs = [output for outputs in step.outputs for output in outputs]
-    assert trained == [[*own.prompt_ids, *own.token_ids][choice.position] for own in outputs for choice in own.choices]
-    assert trained.count(tokenizer.eos_token_id) == 8  # two messages in each of four talks
-    for dialogue, text in zip(step.group, tokenizer.batch_decode(seen["ids"]), strict=True):
+    assert len(step.batch) == 4
+    for experience in step.batch:  # one by one, so that the pass holds a single row without branches
+        step.updater.backward([experience])
+        dialogue, text = experience.dialogue, tokenizer.decode(seen["ids"][0])
+        trained = seen["ids"][:, 1:][seen["grad"].any(-1)[:, :-1]].tolist()  # a place predicts the token after it
+        assert trained == [[*o.prompt_ids, *o.token_ids][c.position] for o in dialogue.outputs for c in o.choices]
+        assert trained.count(tokenizer.eos_token_id) == 2  # one for each message
         partner = [turn["text"] for turn in dialogue.episode["turns"] if turn["text"] not in dialogue.outputs]
         assert partner and all(said in text and said not in tokenizer.decode(trained) for said in partner)
         assert len(dialogue.probes) == 2 and text.count("Write down the result") == 1  # the record's request alone

@@ -186,7 +186,7 @@ def test_training_an_adapter_further_changes_it_alone_and_measures_divergence_fr
     step = Step(model=finished).play()
     assert all(own.tokens["reference_logp"] == pytest.approx(own.tokens["old_logp"], abs=1e-5) for own in step.batch)
     with step.learner.model.disable_adapter():
-        assert next(step.learner.read(step.outputs[:1])).logp.tolist() != pytest.approx(
+        assert step.learner.read_in_order(step.outputs[:1]).logp.tolist() != pytest.approx(
             step.batch[0].tokens["old_logp"], abs=0.01
         )
     base = step.learner.base.engine.model

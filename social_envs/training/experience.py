@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import torch
 
 from social_envs.core.errors import UsageError
 from social_envs.credit.advantages import Floats, gae, standardised
@@ -35,18 +34,17 @@ def credited(group: Sequence[Dialogue], credit: CreditFunction) -> list[Experien
     return [Experience(*pair) for pair in zip(group, credits, strict=True) if sum(pair[0].lengths)]
 
 
-@torch.no_grad()
 def note_before_update(learner: Learner, batch: Sequence[Experience]) -> None:
     """The engine's own log-probabilities come from other kernels, which in half precision would move the ratio."""
     if not batch:
         return
     dialogues = [experience.dialogue.outputs for experience in batch]
-    logp, value = zip(*learner.read(dialogues), strict=True)
+    _, logp, value = learner.read_in_order(dialogues)
     columns = {"old_logp": logp, "old_value": value}
     if learner.reference:
-        columns["reference_logp"] = tuple(reading.logp for reading in learner.read(dialogues, learner.reference))
-    for name, pieces in columns.items():
-        _deal(batch, name, torch.cat(pieces).cpu().double().numpy())
+        columns["reference_logp"] = learner.read_in_order(dialogues, learner.reference).logp
+    for name, column in columns.items():
+        _deal(batch, name, column.cpu().double().numpy())
 
 
 def add_advantages(batch: Sequence[Experience], method: Method, lam: float) -> None:

@@ -25,6 +25,7 @@ from social_envs.training.settings import Settings
 class Reading(NamedTuple):
     """What one forward pass makes of the tokens that the model chose."""
 
+    numbers: Tensor  # which tokens these are, counted through the dialogues
     logp: Tensor
     value: Tensor  # of the state before each token
 
@@ -56,9 +57,16 @@ class Learner:
                     layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)
 
     def read(self, dialogues: Sequence[Sequence[Sample]], model: Any = None) -> Iterator[Reading]:
-        """Pass by pass, so that the caller can free each one's activations. The tokens keep their order."""
+        """Pass by pass, so that the caller can free each one's activations."""
         for rows in packing.passes(dialogues, self.settings.pass_tokens, self.policy.engine.has_plain_attention):
             yield self._read(rows, model or self.model, dialogues[0][0].temperature)
+
+    @torch.no_grad()
+    def read_in_order(self, dialogues: Sequence[Sequence[Sample]], model: Any = None) -> Reading:
+        """All the passes as one, without gradients."""
+        whole = Reading(*map(torch.cat, zip(*self.read(dialogues, model), strict=True)))
+        order = whole.numbers.argsort()
+        return Reading(*(column[order] for column in whole))
 
     def save(self, folder: Path) -> None:
         """What `hf:` loads."""
@@ -70,7 +78,8 @@ class Learner:
         half = self._in_bfloat16()
         with torch.autocast(self.device.type, torch.bfloat16, enabled=half):
             logp, _, hidden = forward(model, rows, temperature, torch.bfloat16 if half else model.dtype)
-        return Reading(logp, self.critic(hidden.detach().float())[:, 0])
+        numbers = torch.tensor([number for row in rows for number in row.numbers], device=self.device)
+        return Reading(numbers, logp, self.critic(hidden.detach().float())[:, 0])
 
     def _in_bfloat16(self) -> bool:
         if self.device.type != "cpu":

@@ -66,12 +66,11 @@ class Updater:
             columns = {name: np.concatenate([own.tokens[name] for own in share]) for name in share[0].tokens}
             columns["weight"] = np.repeat(1 / (divisors * len(minibatch)), lengths)
             tokens = {name: torch.tensor(c, dtype=torch.float32, device=device) for name, c in columns.items()}
-            start = 0
             for reading in self.learner.read([experience.dialogue.outputs for experience in share]):
-                own = {name: column[start : start + len(reading.logp)] for name, column in tokens.items()}
+                own = {name: column[reading.numbers] for name, column in tokens.items()}
                 means = self._losses(reading, own) @ own["weight"]
                 means[0].backward()  # type: ignore[no-untyped-call]
-                sums, start = sums + means.detach(), start + len(reading.logp)
+                sums += means.detach()
         if accelerator.num_processes > 1:  # by hand, since the processes make unequal numbers of passes
             for weight in self._actor + (self._critic if self.method.critic else []):
                 weight.grad = accelerator.reduce(torch.zeros_like(weight) if weight.grad is None else weight.grad)
@@ -79,7 +78,7 @@ class Updater:
 
     def _losses(self, reading: Reading, tokens: dict[str, Tensor]) -> Tensor:
         """[figures, tokens]"""
-        settings, (logp, value) = self.settings, reading
+        settings, (_, logp, value) = self.settings, reading
         critic = kl = change = torch.zeros_like(logp)
         if "old_logp" in tokens:
             actor = losses.policy_loss(logp, tokens["old_logp"], tokens["advantage"], settings.clip)
