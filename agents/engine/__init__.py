@@ -1,1 +1,1 @@
-"""The rollout engine behind `hf:` agents. docs/local-models.md has a map of it."""
+"""The rollout engine behind `hf:` agents. docs/architecture.md has a map of it."""
