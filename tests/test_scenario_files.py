@@ -26,8 +26,9 @@ def loaded(path):
         CLEAN.replace('"09:00"', '"9:00"').replace('"14:30"', '"2:30 PM"').replace('"10:30"', "10:30:00").encode(),
         CLEAN.replace("[4, 14]", '["4", 14.0]').replace("2400", '"2,400"').replace('"Mara"', '" Mara "').encode(),
         CLEAN.replace('required = ["photos"]', 'required = ["Photos"]').encode(),
+        CLEAN.replace('"test"', '"Test"').encode(),
     ],
-    ids=["windows", "no-break spaces", "combining accents", "times", "numbers", "case"],
+    ids=["windows", "no-break spaces", "combining accents", "times", "numbers", "case", "split"],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
     (tmp_path / "mes scénarios.toml").write_bytes(saved)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, ValidationError
+from pydantic import AfterValidator, BeforeValidator, ValidationError
 
 from social_envs.core.errors import UsageError, suggest
 from social_envs.core.speech import SPEECH_LIMIT
@@ -45,7 +45,7 @@ class _ScenarioTable(Table):
     context: Prose
     public: dict[str, Any]
     role: list[dict[str, Any]]
-    split: Split | None = None
+    split: Annotated[Split, BeforeValidator(lambda name: fold(str(name)))] | None = None
     scale: dict[str, Any] | None = None
 
 
