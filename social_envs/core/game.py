@@ -10,7 +10,7 @@ from social_envs.core.errors import UsageError, suggest
 from social_envs.core.outcome import Case, Outcome, Verdict
 from social_envs.core.seeds import derive_seed
 from social_envs.core.speech import RECORD_LIMIT, SPEECH_LIMIT, make_turn
-from social_envs.core.state import AGENTS, GAME, Brief, Move, State, TaskT, Turn, build
+from social_envs.core.state import AGENTS, GAME, Brief, Move, State, TaskT, Turn, build, recorders
 
 _TO_TALK: dict[str | None, Move] = {agent: Move(agent, "talk") for agent in AGENTS}
 
@@ -136,8 +136,8 @@ class Game(ABC, Generic[TaskT]):
 
 
 def _to_record(briefs: dict[str, Brief], records: tuple[Turn, ...]) -> Move | None:
-    recorders = [agent for agent in AGENTS if briefs[agent].record_request]
-    return Move(recorders[len(records)], "record") if len(records) < len(recorders) else None
+    waiting = recorders(briefs)[len(records) :]
+    return Move(waiting[0], "record") if waiting else None
 
 
 class PairedGame(Game[TaskT]):
@@ -166,6 +166,6 @@ class PairedGame(Game[TaskT]):
 
     def is_supported(self, state: State[TaskT], text: str) -> bool:
         """Whether the talk so far leads to this record. It is asked at every turn, so a game may know a quicker way."""
-        records = tuple(Turn(agent, text) for agent in AGENTS if state.briefs[agent].record_request)
+        records = tuple(Turn(agent, text) for agent in recorders(state.briefs))
         violations = self.score(state._replace(records=records)).get("violations", ())
         return all(violation["kind"] != "unsupported_record" for violation in violations)

@@ -36,6 +36,11 @@ class Brief(NamedTuple):
     record_request: str = ""  # empty in a game without records
 
 
+def recorders(briefs: dict[str, Brief]) -> list[str]:
+    """The players who are asked for a record, in the order in which they write."""
+    return [agent for agent in AGENTS if briefs[agent].record_request]
+
+
 class State(NamedTuple, Generic[TaskT]):
     task: TaskT
     seed: int

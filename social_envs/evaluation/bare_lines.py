@@ -7,7 +7,7 @@ from social_envs.agents.fingerprints import digest
 from social_envs.core.errors import UsageError
 from social_envs.core.game import Game
 from social_envs.core.registry import make_game
-from social_envs.core.state import AGENTS, State, Turn
+from social_envs.core.state import AGENTS, State, Turn, recorders
 from social_envs.evaluation.episode import BareEpisode, Episode, TurnRow, checked, key_of, turn_row, unscored_episode
 from social_envs.evaluation.playing import begin
 from social_envs.evaluation.run_info import RunInfo
@@ -23,10 +23,10 @@ class Filler:
 
     def filled(self, line: Any) -> Episode:
         """The line with every key. What it says itself always stands."""
-        if isinstance(line, dict) and self._is_whole(line):
-            return cast(Episode, line)
         if not isinstance(line, dict):
             raise ValueError("it is no JSON object")
+        if self._is_whole(line):
+            return cast(Episode, line)
         given = {name: value for name, value in line.items() if value is not None}
         bare = checked(BareEpisode, given)
         outcome = given.get("outcome")
@@ -36,11 +36,11 @@ class Filler:
         if self._game and self._info.plans(key := key_of(bare), episode["family"]):
             begun = begin(self._game, key, self._info.settings.seed)
             episode |= unscored_episode(self._game, key, episode["family"], begun, {})
-            recorders = [agent for agent in AGENTS if begun.briefs[agent].record_request]
-            episode["finished"] = bool(outcome) or 0 < len(recorders) == len(bare.get("records", {}))
+            writers = recorders(begun.briefs)
+            episode["finished"] = bool(outcome) or 0 < len(writers) == len(bare.get("records", {}))
             given["turns"] = _with_marks(self._game, begun, given["turns"])
             if outcome and self._info.paired:
-                silent = begun._replace(move=None, records=tuple(Turn(agent, "") for agent in recorders))
+                silent = begun._replace(move=None, records=tuple(Turn(agent, "") for agent in writers))
                 outcome = {"holder": self._game.score(silent)["holder"]} | outcome
         if outcome:
             _, *beside_headline = self._info.metrics.values()

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict  # which pydantic needs before Python 3.
 
 from social_envs.core.errors import UsageError
 from social_envs.core.game import Game
-from social_envs.core.state import AGENTS, GAME, State, Turn
+from social_envs.core.state import AGENTS, GAME, State, Turn, recorders
 from social_envs.evaluation.settings import Judging
 
 FormT = TypeVar("FormT")
@@ -141,7 +141,7 @@ def finished_state(game: Game[Any], episode: Episode) -> State[Any]:
         raise _damaged(episode, f"load_task can't read the task ({error!r:.200})") from error
     if (case.names, case.cards) != (episode["names"], episode["cards"]):
         raise _damaged(episode, "load_task gives other names or cards than were played with")
-    if episode["records"].keys() != {agent for agent, brief in state.briefs.items() if brief.record_request}:
+    if episode["records"].keys() != set(recorders(state.briefs)):
         raise _damaged(episode, "The records aren't those that the game asks for")
     if not {turn.agent for turn in turns} <= {*AGENTS, GAME}:
         raise _damaged(episode, "A turn's agent is no player")
