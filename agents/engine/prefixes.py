@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from torch import Tensor
 
+from social_envs.agents.token_tree import common_start
+
 
 @dataclass(eq=False)
 class _Node:
@@ -59,8 +61,7 @@ class Prefixes:
         while start < len(tokens) and (node := children.get(tokens[start])):
             ahead = tokens[start : start + len(node.tokens)]
             if ahead != node.tokens:
-                shared = next((i for i, token in enumerate(ahead) if token != node.tokens[i]), len(ahead))
-                return [*path, (node, shared)]
+                return [*path, (node, common_start(ahead, node.tokens))]
             path.append((node, len(ahead)))
             start, children = start + len(ahead), node.children
         return path
